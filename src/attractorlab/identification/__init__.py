@@ -1,0 +1,1 @@
+"""Telling signals apart (Carroll 2018)."""

@@ -1,0 +1,1 @@
+"""What the workflow needs beyond the science: its plan of jobs, their keys, and running one."""

@@ -1,0 +1,1 @@
+"""Users' own recordings: reading, classifying, and finding changes."""

@@ -1,0 +1,1 @@
+"""Reservoirs: node types over one driver, the readout, and selection."""

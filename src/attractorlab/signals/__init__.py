@@ -1,0 +1,1 @@
+"""Signals from flows, and their statistics."""

@@ -1,0 +1,1 @@
+"""Tracking a target by switching between memory and chaos (Li & Nara 2007)."""
