@@ -40,7 +40,7 @@ def _read(path: Path) -> tuple[str, frozenset[Path]]:
 
 @cache
 def code_hash(*files: Path) -> str:
-    """Changes when any of the files, or a project module that they import however indirectly, does."""
+    """Changes with the files, and with any project module that they import, however indirectly."""
     reached, waiting = set(files), list(files)
     while waiting:
         new = _read(waiting.pop())[1] - reached

@@ -44,7 +44,7 @@ def resample_counts(units: int, seed: int, purpose: str) -> NDArray[np.float64]:
 
 
 def with_interval(name: str, long_name: str, resampled: xr.DataArray) -> xr.Dataset:
-    """The variables ``name``, ``name_low`` and ``name_high``, from a statistic over ``resample``."""
+    """Variables ``name``, ``name_low`` and ``name_high``, from a statistic over ``resample``."""
     draws = resampled.isel(resample=slice(1, None))
     low, high = draws.quantile(_TAILS, "resample", method="nearest", skipna=False).drop_vars(
         "quantile"

@@ -115,7 +115,7 @@ _LONG_NAMES = {
 def judge(
     paper: str, claims: Sequence[Claim[Evidence]], main: Evidence, readings: Mapping[str, Evidence]
 ) -> xr.Dataset:
-    """One entry a claim, over ``name``. ``readings`` holds the evidence under each other reading."""
+    """One entry a claim, over ``name``. ``readings`` holds the evidence of each other reading."""
     rows = [{"paper": paper, **_row(claim, main, readings)} for claim in claims]
     return xr.Dataset(
         {

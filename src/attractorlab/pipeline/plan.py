@@ -179,7 +179,7 @@ class Plan:
         suffixes: tuple[str, ...] = ("",),
         study: str = "",
     ) -> Rule:
-        """Add a rule, with one output a suffix. One of a ``study`` runs only if that is switched on.
+        """Add a rule, with one output a suffix. One of a ``study`` runs only if that is on.
 
         Outputs under ``cache/`` are intermediates; all others are results for the user.
         """
