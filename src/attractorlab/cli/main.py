@@ -1,0 +1,46 @@
+"""The ``attractorlab`` command. Commands import what is heavy only when they run."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from types import ModuleType
+
+from attractorlab.errors import InputError
+
+# Each has add_parser(subparsers), which sets the default ``run``: a function from the parsed
+# arguments to the exit status. A command that also sets the default ``passed_on=[]`` receives
+# the arguments that it does not know there.
+COMMANDS: tuple[ModuleType, ...] = ()
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="attractorlab",
+        description="Identify signals by their dynamics, and reproduce two papers on chaos.",
+        epilog="Each command has its own --help, with an example.",
+    )
+    subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for command in COMMANDS:
+        command.add_parser(subparsers)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = build_parser()
+    arguments, unknown = parser.parse_known_args(argv)
+    if "passed_on" in arguments:
+        arguments.passed_on = unknown
+    elif unknown:
+        parser.error(f"unrecognized arguments: {' '.join(unknown)}")
+    try:
+        return arguments.run(arguments) or 0
+    except InputError as error:
+        print(f"attractorlab: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:
+        # The reader has gone, as `head` does. Keep Python's last flush from failing too.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141

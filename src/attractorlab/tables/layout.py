@@ -1,0 +1,163 @@
+"""Where the numbers are in a text table, and what their columns are called."""
+
+import csv
+import re
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+from attractorlab.errors import InputError
+from attractorlab.tables.cells import Cell, kind_of
+from attractorlab.tables.dialect import Dialect, find_dialect
+from attractorlab.tables.text import open_text
+
+HEAD_LINES, _HEAD_CHARACTERS = 1000, 2**18
+_TYPICAL_ROWS = 40
+_VALUES = {Cell.NUMBER, Cell.FLAWED, Cell.CLOCK}
+_UNIT = re.compile(
+    r"[(\[].*[)\]]|[pnuµμmckM]?(s|V|A|m|g|N|Pa|Hz|W|T|K|Ohm|Ω)(/\w+\^?\d?)?|°\w?|%|-|1|"
+    r"(?i:(milli|micro|nano)?(sec|second|volt|amp|ampere|meter|metre)s?|min|h|deg|rad|rpm|bar|db"
+    r"|counts?|units?|a\.?u\.?|sequence)|"
+)
+
+
+@dataclass(frozen=True)
+class Layout:
+    dialect: Dialect
+    start: int  # lines above the numbers
+    width: int  # cells in a row, up to the last that is used
+    names: dict[int, str]  # of the columns that hold numbers or times, by position
+    units: dict[int, str]
+    clocks: frozenset[int]
+    has_header: bool
+    notes: list[list[str]]  # the rows above the numbers, and the cells beside them
+
+
+def find_layout(path: Path, decimal: str | None = None) -> Layout:
+    if decimal not in (None, ".", ","):
+        raise InputError(f"decimal must be '.' or ',', not {decimal!r}")
+    with open_text(path) as text:
+        lines = text.readlines(_HEAD_CHARACTERS)[:HEAD_LINES]
+    try:
+        dialect = find_dialect(path, lines, decimal)
+        rows = [dialect.split(line) for line in lines]
+    except csv.Error as error:
+        raise InputError(f"{path}: is not a table: {error}") from error
+
+    def kinds(row: list[str], columns: list[int]) -> list[Cell]:
+        return [kind_of(row[at] if at < len(row) else "", dialect.decimal) for at in columns]
+
+    typical = _typical_rows(rows, dialect.decimal)
+    if not typical:
+        cause = (
+            f"no numbers in its first {HEAD_LINES:,} lines" if any(map(any, rows)) else "nothing"
+        )
+        raise NoNumbersError(f"{path}: holds {cause}")
+    width = min(Counter(map(len, typical)).most_common(), key=lambda n: (-n[1], n[0]))[0]
+    every = list(range(width))
+    tallies = [Counter(column) for column in zip(*(kinds(r, every) for r in typical), strict=True)]
+    values = [sum(tally[kind] for kind in _VALUES) for tally in tallies]
+    wordless = [at for at in every if values[at] >= tallies[at][Cell.WORD]]
+    full = [at for at in wordless if 2 * (values[at] + tallies[at][Cell.MISSING]) > len(typical)]
+    full = full or wordless
+
+    def is_data(row: list[str]) -> bool:
+        found = kinds(row, full)
+        readable = Cell.NUMBER in found or not {*found} - {Cell.FLAWED, Cell.CLOCK}
+        return bool(found) and readable and Cell.WORD not in found and len(row) > full[-1]
+
+    start = next((at for at, row in enumerate(rows) if is_data(row)), None)
+    if start is None:
+        raise NoNumbersError(f"{path}: has no column of numbers")
+    start += _numbers_its_columns(rows[start : start + 2])
+    above = [at for at in range(start) if any(rows[at])]
+    # Rows of missing values, or one spoilt by a word below the header, are still data.
+    while above and (
+        {*kinds(rows[above[-1]], full)} == {Cell.MISSING}
+        or (
+            Cell.NUMBER in kinds(rows[above[-1]], full)
+            and len(above) > 1
+            and len(rows[above[-2]]) == len(rows[above[-1]]) == width
+            and {*kinds(rows[above[-2]], full)} == {Cell.WORD}
+            and re.search(r"\d", min(rows[above[-1]], key=lambda c: bool(re.search(r"\d", c))))
+        )
+    ):
+        start = above.pop()
+    header, units = _header([rows[at] for at in above], full, width, dialect)
+    named = [at for at in wordless if at in full or (at < len(header) and header[at])]
+    width = max(width, len(header))
+    return Layout(
+        dialect,
+        start,
+        width,
+        _distinct({at: header[at] if at < len(header) else "" for at in named}),
+        {at: units[at].strip("()[]") for at in named if at < len(units)},
+        frozenset(at for at in named if 2 * tallies[at][Cell.CLOCK] > values[at]),
+        bool(header),
+        [rows[at] for at in above] + [row[: full[0]] for row in rows[start : start + 50]],
+    )
+
+
+class NoNumbersError(InputError):
+    """The file is empty, or holds only a header or prose."""
+
+
+def _typical_rows(rows: list[list[str]], decimal: str) -> list[list[str]]:
+    """The last rows with values, clear of any preamble."""
+    found: list[list[str]] = []
+    for row in reversed(rows):
+        if any(kind_of(cell, decimal) in _VALUES for cell in row):
+            found.append(row)
+        elif len(found) > 1 and sum(kind_of(cell, decimal) is Cell.WORD for cell in row) > 1:
+            break  # a header
+        if len(found) == _TYPICAL_ROWS:
+            break
+    return found
+
+
+def _numbers_its_columns(rows: list[list[str]]) -> bool:
+    """Whether the first row is the header 0, 1, 2… that pandas gives unnamed columns."""
+    first = rows[0][1:] if rows[0][0] == "" else rows[0]
+    if len(rows) < 2 or first != [str(at) for at in range(len(first))]:
+        return False
+    return rows[0][0] == "" or (len(first) > 2 and all("." in cell for cell in rows[1]))
+
+
+def _header(
+    above: list[list[str]], full: list[int], width: int, dialect: Dialect
+) -> tuple[list[str], list[str]]:
+    """The row of names and the row of units, each empty if there is none."""
+
+    def fits(row: list[str]) -> bool:
+        if dialect.separator == " " and len(row) != width:
+            return False
+        # The first column may be an unnamed index.
+        return len(row) > full[-1] and all(row[at] for at in full[1:] or full)
+
+    rows = [_uncommented(row, dialect) for row in above[-2:]]
+    if len(rows) == 2 and fits(rows[0]):
+        last = [rows[1][at] for at in full if at < len(rows[1])]
+        if all(map(_UNIT.fullmatch, last)) and (len(full) > 1 or len(rows[0]) >= len(rows[1])):
+            return rows[0], rows[1]
+    if rows and fits(rows[-1]):
+        cells = [kind_of(rows[-1][at], dialect.decimal) for at in full]
+        is_setting = cells == [Cell.WORD, Cell.NUMBER] and rows[-1][full[1]] not in "01"
+        if not is_setting:
+            return rows[-1], []
+    return [], []
+
+
+def _uncommented(row: list[str], dialect: Dialect) -> list[str]:
+    first = row[0].lstrip("#% ").removeprefix("DEF=")  # CASSY's header starts with DEF=
+    if not first and dialect.separator == " ":
+        return row[1:]
+    return [cell.replace('"', "") for cell in (first, *row[1:])]
+
+
+def _distinct(names: dict[int, str]) -> dict[int, str]:
+    """Unnamed columns are numbered from 1, and so are those that share a name."""
+    counts = Counter(name.casefold() for name in names.values())
+    return {
+        at: name if name and counts[name.casefold()] == 1 else f"{name or 'column'} {number}"
+        for number, (at, name) in enumerate(names.items(), 1)
+    }
