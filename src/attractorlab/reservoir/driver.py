@@ -1,5 +1,6 @@
 """The one driver of all reservoirs: many signals at once, a block of samples at a time."""
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -29,6 +30,10 @@ class Circuit(NamedTuple):
     def nodes(self) -> int:
         return len(self.input_weights)
 
+    def diverged(self, state: NDArray[np.float64]) -> NDArray[np.bool_]:
+        """Whether a run has blown up, from its last state (node, ...). It never comes back."""
+        return ~(np.abs(state) < self.node_type.bound).all(axis=0)
+
 
 def compressed_rows(
     matrix: NDArray[np.float64],
@@ -41,13 +46,17 @@ def compressed_rows(
     return starts, (np.nonzero(kept)[1] % len(matrix)).astype(np.uint32), padded[kept]
 
 
+def width_for(signals: int) -> int:
+    return NARROW if signals <= NARROW else WIDE
+
+
 def lane_batches(signals: int) -> list[slice]:
     """Slices that cover ``signals``, each the work of one Driver."""
     full = signals - signals % WIDE
     # Two narrow passes cost about as much as a wide one.
     last = WIDE if signals - full > 2 * NARROW else NARROW
     starts = [*range(0, full, WIDE), *range(full, signals, last), signals]
-    return [slice(*ends) for ends in zip(starts, starts[1:], strict=False)]
+    return [slice(*ends) for ends in pairwise(starts)]
 
 
 class Driver:
@@ -60,7 +69,7 @@ class Driver:
         if not 1 <= signals <= WIDE:
             raise ValueError(f"a driver takes 1 to {WIDE} signals, not {signals}")
         self.circuit, self.signals = circuit, signals
-        self.width = NARROW if signals <= NARROW else WIDE
+        self.width = width_for(signals)
         self._sources = circuit.sources * np.uint32(self.width)
         self._work = aligned_zeros((PLANES, circuit.nodes, self.width))
         self._samples = aligned_zeros((block, self.width))
@@ -96,5 +105,5 @@ class Driver:
         return states
 
     def diverged(self) -> NDArray[np.bool_]:
-        """For each signal, whether its run has blown up. One that has never comes back."""
-        return ~(np.abs(self.state) < self.circuit.node_type.bound).all(axis=0)
+        """For each signal, whether its run has blown up."""
+        return self.circuit.diverged(self.state)

@@ -121,8 +121,9 @@ class Reservoir:
 
         The signal is taken as given, without normalising. A run that diverges is an InputError.
         """
-        states = trajectory(self.circuit, finite_array(signal, "signal", "time"))
-        if not (np.abs(states[-1]) < NODE_TYPES[self.node].bound).all():
+        circuit = self.circuit
+        states = trajectory(circuit, finite_array(signal, "signal", "time"))
+        if circuit.diverged(states[-1]):
             raise self.divergence("the signal")
         return states
 

@@ -1,6 +1,7 @@
 """The readout that fits a delayed copy of the input: a signal's fingerprint."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -8,12 +9,16 @@ import xarray as xr
 from numpy.typing import ArrayLike, NDArray
 
 from attractorlab.arrays import finite_array, whole_number
+from attractorlab.compiled.lanes import aligned_zeros
 from attractorlab.errors import InputError
-from attractorlab.reservoir.driver import Circuit, Driver, lane_batches
+from attractorlab.reservoir.driver import NARROW, Circuit, Driver, lane_batches, width_for
 from attractorlab.reservoir.model import Reservoir
 from attractorlab.reservoir.ridge import BLOCK, StreamingRidge
+from attractorlab.reservoir.trajectory import trajectory
 from attractorlab.signals.sections import normalised
 from attractorlab.threads import thread_map
+
+_STATES_HELD = 2**23  # numbers, for each section that is folded
 
 
 class Fit(NamedTuple):
@@ -23,29 +28,55 @@ class Fit(NamedTuple):
     training_error: NDArray[np.float64]  # (section, delay), Carroll's Eq. 9
 
 
-def _fit_lanes(
+def _in_lanes(
+    circuit: Circuit, sections: NDArray[np.float64], rows: range
+) -> Iterator[NDArray[np.float64]]:
+    """Blocks (row, node, lane) of the states in ``rows``, with a section in each lane."""
+    driver = Driver(circuit, len(sections), BLOCK)
+    for start in range(0, rows.start, BLOCK):
+        driver.advance(sections[:, start : min(start + BLOCK, rows.start)])
+    for start in rows[::BLOCK]:
+        yield driver.advance(sections[:, start : min(start + BLOCK, rows.stop)])
+
+
+def _folded(
+    circuit: Circuit, sections: NDArray[np.float64], rows: range
+) -> Iterator[NDArray[np.float64]]:
+    """The same bits for sections too few to fill the lanes, which their pieces then share."""
+    block = aligned_zeros((BLOCK, circuit.nodes, NARROW))
+    stretch = BLOCK * max(1, _STATES_HELD // (BLOCK * circuit.nodes))
+    ends = [*range(0, rows.start, stretch), *rows[::stretch], rows.stop]
+    runs = [np.zeros((1, circuit.nodes))] * len(sections)
+    for start, stop in pairwise(ends):
+        pairs = zip(sections, runs, strict=True)
+        runs = [trajectory(circuit, section[start:stop], run[-1]) for section, run in pairs]
+        for at in range(0, stop - start if start >= rows.start else 0, BLOCK):
+            filled = block[: stop - start - at]
+            for lane, run in enumerate(runs):
+                filled[:, :, lane] = run[at : at + BLOCK]
+            yield filled
+
+
+def _fit_batch(
     circuit: Circuit,
     sections: NDArray[np.float64],
     delays: NDArray[np.intp],
     rows: range,
     ridge: float,
 ) -> Fit:
-    driver = Driver(circuit, len(sections), BLOCK)
-    regression = StreamingRidge(circuit.nodes, delays.shape[1], len(sections), driver.width, ridge)
-    for start in range(0, rows.start, BLOCK):
-        driver.advance(sections[:, start : min(start + BLOCK, rows.start)])
+    count, length = sections.shape
+    blocks = _folded if count <= NARROW // 4 else _in_lanes
+    regression = StreamingRidge(circuit.nodes, delays.shape[1], count, width_for(count), ridge)
     flat = sections.ravel()
-    ahead = (
-        np.arange(BLOCK)[:, None, None] + delays.T + sections.shape[1] * np.arange(len(sections))
-    )
-    for start in rows[::BLOCK]:
-        states = driver.advance(sections[:, start : min(start + BLOCK, rows.stop)])
+    ahead = np.arange(BLOCK)[:, None, None] + delays.T + length * np.arange(count)
+    for start, states in zip(rows[::BLOCK], blocks(circuit, sections, rows), strict=True):
         regression.add(states, flat[start:].take(ahead[: len(states)]))
     with np.errstate(all="ignore"):
         found, residuals = regression.solve()
         for section, own, residual in zip(sections, delays, residuals, strict=True):
             residual /= [np.linalg.norm(section[rows.start + d : rows.stop + d]) for d in own]
-    found[driver.diverged()] = residuals[driver.diverged()] = np.nan
+    diverged = circuit.diverged(states[-1, :, :count])
+    found[diverged] = residuals[diverged] = np.nan
     return Fit(found, residuals)
 
 
@@ -75,7 +106,7 @@ def fit_readouts(
     each = np.broadcast_to(delays, (len(sections), delays.shape[-1])).astype(np.intp)
     circuit = reservoir.circuit
     fits = thread_map(
-        lambda batch: _fit_lanes(circuit, sections[batch], each[batch], rows, ridge),
+        lambda batch: _fit_batch(circuit, sections[batch], each[batch], rows, ridge),
         lane_batches(len(sections)),
     )
     return Fit(*map(np.concatenate, zip(*fits, strict=True)))

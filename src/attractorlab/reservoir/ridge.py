@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from attractorlab.compiled.lanes import NATIVE, aligned_zeros
 from attractorlab.reservoir.qr_kernel import NOTES, PANEL, absorb, back_substitute
 
-# Rows in a block. The rounding depends on it, so it is the same for every fit.
-BLOCK = 64
+# Rows in a block, few enough to stay in cache. The rounding depends on it, so it never varies.
+BLOCK = 32
 
 
 class StreamingRidge:

@@ -1,0 +1,48 @@
+"""The largest Lyapunov exponent, from how fast two close orbits part (Benettin's method)."""
+
+from collections.abc import Mapping
+
+import numpy as np
+from numpy.typing import NDArray
+
+from attractorlab.signals.flow import Flow, Sampling
+from attractorlab.signals.integrate import Team, teams
+from attractorlab.signals.rk4_kernel import Stepper
+from attractorlab.threads import thread_map
+
+_GAP = 1e-9
+_SAMPLES_APART = 20  # between resets of the gap: too few for a sampled flow to open it wide
+
+
+def _growth_rates(team: Team, lead_in: int, resets: int) -> NDArray[np.float64]:
+    """(flow, reset): the rate at which the gap grew since the last reset."""
+    stepper = Stepper(team.flows * 2, team.steps * 2)
+    state = np.tile(team.start(), 2)
+    stepper.advance(state, lead_in, team.keep_every)
+    orbit, twin = state.reshape(2, -1)
+    sizes = np.array([len(flow.start) + 1 for flow in team.flows])
+    firsts = np.cumsum(sizes) - sizes
+    offset = np.full(len(orbit), _GAP)
+    offset[firsts + sizes - 1] = 0  # both keep the same time
+    gaps = np.empty((resets + 1, len(sizes)))
+    for gap in gaps:
+        twin[:] = orbit + offset
+        stepper.advance(state, _SAMPLES_APART, team.keep_every)
+        offset = twin - orbit
+        gap[:] = np.sqrt(np.add.reduceat(offset**2, firsts)) / _GAP
+        offset /= np.repeat(gap, sizes)
+    durations = _SAMPLES_APART * team.keep_every * np.array(team.steps)
+    return (np.log(gaps[1:]) / durations).T
+
+
+def lyapunov_exponents(
+    flows: Mapping[str, Flow], sampling: Sampling, samples: int, stretches: int
+) -> NDArray[np.float64]:
+    """(flow, stretch): the exponent on each of the stretches that ``samples`` are cut into."""
+    each = max(1, samples // (stretches * _SAMPLES_APART))
+    pairs = list(teams(flows, sampling, size=2))
+    rates = thread_map(lambda team: _growth_rates(team, sampling.lead_in, each * stretches), pairs)
+    found = dict(
+        zip((name for team in pairs for name in team.names), np.vstack(rates), strict=True)
+    )
+    return np.array([found[name].reshape(stretches, each).mean(axis=1) for name in flows])
