@@ -1,0 +1,156 @@
+"""The recurrent network of Li & Nara (2007), with four cycles of memories (Eqs. 1, 2 and 6)."""
+
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import xarray as xr
+from numpy.typing import ArrayLike, NDArray
+
+from attractorlab.errors import InputError
+from attractorlab.randomness import stream
+from attractorlab.tracking.arguments import checked
+from attractorlab.tracking.full_map import FullMap
+from attractorlab.tracking.packing import pack, unpack
+from attractorlab.tracking.settings import NetworkSettings
+from attractorlab.tracking.sparse_map import SparseMap
+
+# The motion of each cycle: into quadrants 1 to 4.
+DIRECTIONS = np.array([(1, 1), (-1, 1), (-1, -1), (1, -1)], np.int8)
+WEIGHT_UNIT = 2.0**-15
+_PAPER = NetworkSettings()
+
+
+class CycleNetwork:
+    """Binary neurons that recall cycles of patterns, and turn chaotic when few are connected.
+
+    ``patterns`` is (cycle, phase, neuron) of ±1. Row i of ``inputs`` lists the other neurons, of
+    which neuron i hears the first r. Unlike in the paper, weights are rounded to multiples of 2⁻¹⁵:
+    sums are then exact in any order, so every machine follows the same trajectory.
+    """
+
+    def __init__(self, patterns: ArrayLike, inputs: ArrayLike) -> None:
+        self.patterns = _signs(patterns, "patterns")
+        if self.patterns.ndim != 3 or len(self.patterns) != len(DIRECTIONS):
+            raise InputError(f"patterns must be (4, phase, neuron), not {self.patterns.shape}")
+        _, self.cycle_length, self.neurons = self.patterns.shape
+        checked(NetworkSettings, neurons=self.neurons, cycle_length=self.cycle_length)
+        if not np.array_equal(np.sort(np.atleast_2d(inputs)), _other_neurons(self.neurons)):
+            raise InputError("each row of inputs must list every other neuron once")
+        self.inputs = np.array(inputs, np.int16)
+
+        flat = self.patterns.reshape(-1, self.neurons)
+        following = np.roll(self.patterns, -1, axis=1).reshape(flat.shape)
+        overlaps = flat.astype(float) @ flat.T
+        if np.linalg.matrix_rank(overlaps) < len(flat):
+            raise InputError("patterns must be linearly independent; use more neurons")
+        self._factors = (flat, following, np.linalg.inv(overlaps) / WEIGHT_UNIT)
+        self.whole_weights = np.rint(following.T @ self._factors[2] @ flat).astype(np.int32)
+        np.fill_diagonal(self.whole_weights, 0)
+        self.weights = self.whole_weights * WEIGHT_UNIT
+        # The compiled maps are built from these once, so an edit would go unheard.
+        for array in (self.patterns, self.inputs, self.whole_weights, self.weights):
+            array.setflags(write=False)
+        self._last_sparse: dict[int, SparseMap] = {}
+
+    @classmethod
+    def random(
+        cls,
+        neurons: int = _PAPER.neurons,
+        cycle_length: int = _PAPER.cycle_length,
+        *,
+        seed: int = 0,
+    ) -> Self:
+        """Patterns [A, B, ±A, ±B], with A and B random and the signs of the cycle's direction."""
+        size = checked(NetworkSettings, neurons=neurons, cycle_length=cycle_length)
+        shape = (len(DIRECTIONS), size.cycle_length, 2, size.neurons // 4)
+        halves = random_signs(stream(seed, "patterns"), shape)
+        patterns = np.concatenate([halves, halves * DIRECTIONS[:, None, :, None]], axis=2)
+        inputs = random_inputs(stream(seed, "inputs"), size.neurons)
+        return cls(patterns.reshape(*shape[:2], size.neurons), inputs)
+
+    def step(self, states: ArrayLike, connectivity: int) -> NDArray[np.int_]:
+        """States (..., neuron) of ±1 after one step of Eq. 1, with r from 1 to N − 1."""
+        signs = self._states(states)
+        following = self.map(connectivity)(pack(signs.reshape(-1, self.neurons)))
+        # Not int8, in which a caller's overlap of two states would overflow.
+        return unpack(following, self.neurons).reshape(signs.shape).astype(int)
+
+    def motion(self, states: ArrayLike) -> NDArray[np.float64]:
+        """(..., 2): the increments f_x and f_y of Eq. 6."""
+        signs = self._states(states)
+        parts = signs.reshape(*signs.shape[:-1], 2, 2, self.neurons // 4)
+        return (parts[..., 0, :, :] * parts[..., 1, :, :]).mean(axis=-1)
+
+    def map(self, connectivity: int) -> SparseMap | FullMap:
+        """The step of packed states."""
+        return self.full_map if connectivity == self.neurons - 1 else self.sparse_map(connectivity)
+
+    @cached_property
+    def full_map(self) -> FullMap:
+        return FullMap(self.whole_weights, *self._factors)
+
+    def sparse_map(self, connectivity: int) -> SparseMap:
+        if not isinstance(connectivity, int | np.integer) or not 0 < connectivity < self.neurons:
+            raise InputError(
+                f"connectivity must be a whole number from 1 to {self.neurons - 1}, "
+                f"not {connectivity!r}"
+            )
+        found = self._last_sparse.get(connectivity)
+        found = found or SparseMap(self.whole_weights, self.inputs[:, :connectivity])
+        self._last_sparse = {connectivity: found}
+        return found
+
+    def to_dataset(self) -> xr.Dataset:
+        def counted(name: str, size: int, long_name: str) -> Any:
+            return name, np.arange(1, size + 1), {"long_name": long_name}
+
+        return xr.Dataset(
+            {
+                "patterns": (("cycle", "phase", "neuron"), self.patterns, {"long_name": "memory"}),
+                "weights": (("neuron", "source"), self.weights, {"long_name": "synaptic weight"}),
+                "inputs": (("neuron", "rank"), self.inputs, {"long_name": "source's index from 0"}),
+                "direction": (("cycle", "axis"), DIRECTIONS, {"long_name": "the cycle's motion"}),
+            },
+            {
+                "cycle": counted("cycle", len(DIRECTIONS), "memory cycle μ"),
+                "phase": counted("phase", self.cycle_length, "place in the cycle λ"),
+            },
+        )
+
+    @classmethod
+    def from_dataset(cls, dataset: xr.Dataset) -> Self:
+        return cls(dataset["patterns"].values, dataset["inputs"].values)
+
+    def _states(self, states: ArrayLike) -> NDArray[np.int8]:
+        signs = _signs(states, "states")
+        if signs.shape[-1:] != (self.neurons,):
+            raise InputError(f"states must be (..., {self.neurons}), not {signs.shape}")
+        return signs
+
+
+def build(settings: NetworkSettings, seed: int) -> xr.Dataset:
+    """A random network, as the workflow stores it."""
+    return CycleNetwork.random(settings.neurons, settings.cycle_length, seed=seed).to_dataset()
+
+
+def random_signs(generator: np.random.Generator, shape: tuple[int, ...]) -> NDArray[np.int8]:
+    """±1. Asking for more rows leaves the first ones as they were."""
+    return 2 * (generator.random(shape, np.float32) < 0.5).view(np.int8) - 1
+
+
+def random_inputs(generator: np.random.Generator, neurons: int) -> NDArray[np.intp]:
+    """For each neuron, the others in a random order."""
+    return generator.permuted(_other_neurons(neurons), axis=1)
+
+
+def _other_neurons(neurons: int) -> NDArray[np.intp]:
+    others = np.arange(neurons - 1)
+    return others + (others >= np.arange(neurons)[:, None])
+
+
+def _signs(values: ArrayLike, name: str) -> NDArray[np.int8]:
+    array = np.asarray(values)
+    if array.dtype.kind not in "if" or not ((array == 1) | (array == -1)).all():
+        raise InputError(f"{name} must hold only +1 and -1")
+    return array.astype(np.int8)
