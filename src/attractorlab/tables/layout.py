@@ -15,7 +15,7 @@ HEAD_LINES, _HEAD_CHARACTERS = 1000, 2**18
 _TYPICAL_ROWS = 40
 _VALUES = {Cell.NUMBER, Cell.FLAWED, Cell.CLOCK}
 _UNIT = re.compile(
-    r"[(\[].*[)\]]|[pnuµμmckM]?(s|V|A|m|g|N|Pa|Hz|W|T|K|Ohm|Ω)(/\w+\^?\d?)?|°\w?|%|-|1|"
+    r"[(\[].*[)\]]|[pnuµμmckM]?(s|V|A|m|g|N|Pa|Hz|W|T|K|Ohm|Ω)(/\w+\^?\d?)?|°\w?|%|-+|1|"
     r"(?i:(milli|micro|nano)?(sec|second|volt|amp|ampere|meter|metre)s?|min|h|deg|rad|rpm|bar|db"
     r"|counts?|units?|a\.?u\.?|sequence)|"
 )
@@ -71,17 +71,7 @@ def find_layout(path: Path, decimal: str | None = None) -> Layout:
         raise NoNumbersError(f"{path}: has no column of numbers")
     start += _numbers_its_columns(rows[start : start + 2])
     above = [at for at in range(start) if any(rows[at])]
-    # Rows of missing values, or one spoilt by a word below the header, are still data.
-    while above and (
-        {*kinds(rows[above[-1]], full)} == {Cell.MISSING}
-        or (
-            Cell.NUMBER in kinds(rows[above[-1]], full)
-            and len(above) > 1
-            and len(rows[above[-2]]) == len(rows[above[-1]]) == width
-            and {*kinds(rows[above[-2]], full)} == {Cell.WORD}
-            and re.search(r"\d", min(rows[above[-1]], key=lambda c: bool(re.search(r"\d", c))))
-        )
-    ):
+    while above and _is_spoilt_data([rows[at] for at in above[-2:]], full, dialect):
         start = above.pop()
     header, units = _header([rows[at] for at in above], full, width, dialect)
     named = [at for at in wordless if at in full or (at < len(header) and header[at])]
@@ -113,6 +103,21 @@ def _typical_rows(rows: list[list[str]], decimal: str) -> list[list[str]]:
         if len(found) == _TYPICAL_ROWS:
             break
     return found
+
+
+def _is_spoilt_data(above: list[list[str]], full: list[int], dialect: Dialect) -> bool:
+    """Whether the last row is data after all: missing values, or numbers with a word in one."""
+    if len(above[-1]) <= full[-1]:
+        return False
+    cells = [above[-1][at] for at in full]
+    found = {kind_of(cell, dialect.decimal) for cell in cells}
+    if found == {Cell.MISSING}:
+        return any(cell.strip("-") for cell in cells)  # dashes underline a header
+    under_header = len(above) == 2 and len(above[0]) == len(above[1])
+    under_header = under_header and all(
+        kind_of(above[0][at], dialect.decimal) is Cell.WORD for at in full
+    )
+    return under_header and Cell.NUMBER in found and all(re.search(r"\d", c) for c in cells)
 
 
 def _numbers_its_columns(rows: list[list[str]]) -> bool:

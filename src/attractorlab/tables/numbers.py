@@ -40,7 +40,7 @@ def read_columns(path: Path, layout: Layout) -> pd.DataFrame:
         if footer and len(numbers):
             raise footer
         if len(words):
-            footer = footer or _not_a_number(path, words.index[0], words.iloc[0])
+            footer = footer or not_a_number(path, words.index[0], words.iloc[0])
             if len(numbers) and numbers.index[-1] > words.index[0]:
                 raise footer
         parts.append(numbers)
@@ -93,7 +93,9 @@ def _numbers(path: Path, chunk: pd.DataFrame, layout: Layout) -> tuple[pd.DataFr
             filled |= ~np.isnan(columns[at])
             continue
         cells = cells.fillna("").astype(str).str.strip()
-        columns[at] = _seconds(cells) if at in layout.clocks else parse_cells(cells, layout)
+        columns[at] = (
+            _seconds(cells) if at in layout.clocks else parse_cells(cells, layout.dialect.decimal)
+        )
         unread = cells[np.isnan(columns[at]) & (cells != "")]
         faults.append(unread[~unread.str.fullmatch(MISSING_MARKS)])
         filled |= ((cells != "") & ~cells.index.isin(faults[-1].index)).to_numpy()
@@ -104,14 +106,14 @@ def _numbers(path: Path, chunk: pd.DataFrame, layout: Layout) -> tuple[pd.DataFr
     if len(words):
         spoilt = words[words.index.isin(chunk.index[filled]) | words.str.fullmatch(r"[\W\d]*\d\W*")]
         if len(spoilt):
-            raise _not_a_number(path, spoilt.index[0], spoilt.iloc[0])
+            raise not_a_number(path, spoilt.index[0], spoilt.iloc[0])
     numbers = pd.DataFrame(columns, index=chunk.index, copy=False)
     return numbers if filled.all() else numbers[filled], words
 
 
-def parse_cells(cells: pd.Series, layout: Layout) -> NDArray[np.float64]:
+def parse_cells(cells: pd.Series, decimal: str) -> NDArray[np.float64]:
     """Cells of text as numbers, and NaN for those that are none."""
-    swaps = {"−": "-"} | ({",": ".", ".": "?"} if layout.dialect.decimal == "," else {})
+    swaps = {"−": "-"} | ({",": ".", ".": "?"} if decimal == "," else {})
     plain = cells.str.normalize("NFKC").str.translate(str.maketrans(swaps))
     return pd.to_numeric(plain, errors="coerce").to_numpy(float)
 
@@ -130,7 +132,7 @@ def _seconds(cells: pd.Series) -> NDArray[np.float64]:
     return seconds
 
 
-def _not_a_number(path: Path, line: int, cell: str) -> InputError:
+def not_a_number(path: Path, line: int, cell: str) -> InputError:
     return InputError(
         f"{path}, line {line}: {cell[:40]!r} is not a plain number. Write numbers alike, without "
         "units or thousands separators, and leave a missing one blank"

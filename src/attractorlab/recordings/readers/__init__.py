@@ -1,0 +1,1 @@
+"""Reading recordings, and labelled sets of them, from the files that users have."""

@@ -1,0 +1,66 @@
+"""A recording as a labelled array."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import xarray as xr
+from pydantic import ValidationError
+
+from attractorlab.errors import InputError
+from attractorlab.recordings.readers.signals import Recording, read_signals
+from attractorlab.recordings.settings import ReadingSettings
+
+
+def read_recording(
+    path: str | Path,
+    *,
+    channels: str | Sequence[str] | None = None,
+    rate: float | None = None,
+    decimal: str | None = None,
+) -> xr.DataArray:
+    """The signals in a text, WAV, MATLAB, NumPy or netCDF file, over ``time`` and ``channel``.
+
+    ``time`` is in seconds where the file has times or a rate, and counts samples otherwise.
+    ``attrs["rate"]`` is the samples a second, if known. Samples with a missing value are left
+    out, and counted in ``attrs["missing"]``. A UCR file has a channel for each series, and their
+    labels in the coordinate ``label``.
+
+    ``channels`` picks columns or variables by name, ``rate`` serves a file that states none, and
+    ``decimal`` is the decimal mark of a text file that leaves it open.
+    """
+    chosen = [channels] if isinstance(channels, str) else channels
+    reading = reading_settings(channels=chosen, rate=rate, decimal=decimal)
+    return as_array(read_signals(Path(path), reading))
+
+
+def reading_settings(**options: object) -> ReadingSettings:
+    try:
+        return ReadingSettings.model_validate(options)
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise InputError(f"{first['loc'][0]}: {first['msg']}, not {first['input']!r}") from error
+
+
+def as_array(recording: Recording) -> xr.DataArray:
+    # Series of a set may differ in length, and keep the NaN that pads them.
+    gaps = np.zeros(recording.values.shape[1], bool) if recording.labels else recording.gaps
+    samples = np.flatnonzero(~gaps)
+    seconds = recording.times(samples)
+    values = recording.values[:, samples] if gaps.any() else recording.values
+    time = {"long_name": "sample"} if seconds is None else {"long_name": "time", "units": "s"}
+    array = xr.DataArray(
+        np.require(values, requirements="W").T,
+        dims=("time", "channel"),
+        coords={
+            "time": ("time", samples if seconds is None else seconds, time),
+            "channel": ("channel", recording.channels, {"long_name": "channel"}),
+        },
+        name="signal",
+        attrs={"long_name": "signal", "source": recording.source, "missing": int(gaps.sum())},
+    )
+    if recording.rate:
+        array.attrs["rate"] = recording.rate
+    if recording.labels:
+        array.coords["label"] = ("channel", recording.labels, {"long_name": "label"})
+    return array

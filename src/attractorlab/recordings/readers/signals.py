@@ -1,0 +1,119 @@
+"""A file's signals, apart from its times, with their gaps marked."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from attractorlab.errors import InputError
+from attractorlab.recordings.readers.contents import (
+    LEAST_SAMPLES,
+    MAX_CHANNELS,
+    Contents,
+    is_unnamed,
+    too_short,
+    unnamed,
+)
+from attractorlab.recordings.readers.formats import read_contents
+from attractorlab.recordings.readers.names import find_channels
+from attractorlab.recordings.readers.time_axis import TimeAxis, find_time_axis
+from attractorlab.recordings.settings import ReadingSettings
+
+MOST_MISSING = 0.2
+
+
+@dataclass(frozen=True)
+class Recording:
+    source: str  # how messages name it
+    values: NDArray[np.float64]  # (channel, time); NaN in a gap
+    channels: list[str]
+    rate: float | None = None
+    seconds: NDArray[np.float64] | None = None  # the file's own times
+    full_scale: float | None = None
+    labels: list[str] | None = None  # where the channels are the series of a labelled set
+
+    @property
+    def gaps(self) -> NDArray[np.bool_]:
+        return np.isnan(self.values).any(axis=0)
+
+    def times(self, samples: NDArray[np.intp]) -> NDArray[np.float64] | None:
+        """The time of some samples in seconds, if it is known."""
+        if self.seconds is not None:
+            return self.seconds[samples]
+        return samples / self.rate if self.rate else None
+
+
+def read_signals(path: Path, reading: ReadingSettings) -> Recording:
+    contents = read_contents(path, reading)
+    if not contents.columns:
+        raise too_short(path, "holds no values")
+    is_set = contents.labels is not None
+    is_timed = not is_set and contents.full_scale is None
+    axis = find_time_axis(contents) if is_timed else TimeAxis([], None, None)
+    names = _signal_names(path, contents, axis, reading)
+    columns = [contents.columns[name] for name in names.values()]
+    values = np.asarray(columns[0], float)[None] if len(names) == 1 else np.array(columns, float)
+    seconds = axis.seconds
+    if seconds is not None and len(seconds) > 1:
+        seconds = _without_gaps(seconds)
+        if seconds[0] > seconds[-1] and (np.diff(seconds) <= 0).all():  # newest first
+            values, seconds = values[:, ::-1], seconds[::-1]
+    labels = contents.labels and dict(zip(contents.columns, contents.labels, strict=True))
+    recording = Recording(
+        str(path),
+        np.where(np.isinf(values), np.nan, values) if np.isinf(values).any() else values,
+        list(names),
+        axis.rate or contents.rate or reading.rate,
+        seconds,
+        contents.full_scale,
+        [labels[name] for name in names.values()] if labels else None,
+    )
+    return recording if is_set else checked(recording)
+
+
+def checked(recording: Recording) -> Recording:
+    """Refuse one that is too short, or of which too much is missing between its ends."""
+    present = ~recording.gaps
+    count = int(present.sum())
+    span = len(present) - present.argmax() - present[::-1].argmax() if count else len(present)
+    # A channel that ends early would otherwise cut the others short without a word.
+    if len(recording.channels) > 1:
+        span = int((~np.isnan(recording.values).all(axis=0)).sum()) if count == span else span
+    if count < (1 - MOST_MISSING) * span and span >= LEAST_SAMPLES:
+        worst = recording.channels[np.isnan(recording.values).sum(axis=1).argmax()]
+        raise InputError(
+            f"{recording.source}: {span - count:,} of {span:,} samples are missing, most of them "
+            f"in {worst!r}; gaps may take up {MOST_MISSING:.0%} at most"
+        )
+    if count < LEAST_SAMPLES:
+        raise too_short(recording.source, f"has {count} samples")
+    return recording
+
+
+def _signal_names(
+    path: Path, contents: Contents, axis: TimeAxis, reading: ReadingSettings
+) -> dict[str, str]:
+    """Each channel's name, and its column's. Unnamed ones are numbered without the times."""
+    signals = [name for name in contents.columns if name not in axis.columns]
+    names = {unnamed(n) if is_unnamed(name) else name: name for n, name in enumerate(signals, 1)}
+    if reading.channels:
+        names |= {name: name for name in axis.columns if not is_unnamed(name)}
+        known = list(names)
+        names = {known[at]: names[known[at]] for at in find_channels(path, reading.channels, known)}
+    if not names:
+        raise InputError(f"{path}: has times or row numbers ({axis.columns[0]}), but no signal")
+    if len(names) > MAX_CHANNELS and contents.labels is None:
+        raise InputError(f"{path}: has {len(names):,} channels; the most is {MAX_CHANNELS}")
+    return names
+
+
+def _without_gaps(seconds: NDArray[np.float64]) -> NDArray[np.float64]:
+    """A missing time continues the line through its neighbours."""
+    known = np.isfinite(seconds)
+    if known.all() or known.sum() < 2:
+        return seconds
+    from scipy.interpolate import make_interp_spline
+
+    line = make_interp_spline(np.flatnonzero(known), seconds[known], k=1)
+    return np.where(known, seconds, line(np.arange(len(seconds))))
