@@ -1,5 +1,6 @@
 """Files on disk: written whole or not at all, and netCDF that says what made it."""
 
+import math
 import os
 import tempfile
 from collections.abc import Iterator
@@ -47,11 +48,18 @@ def save(dataset: xr.Dataset, path: str | Path) -> None:
             raise OSError(f"{error} (is the disk full?)") from error
 
 
-def load(path: str | Path) -> xr.Dataset:
-    """Read a whole netCDF file. HDF5 records its own length, so a truncated one is refused."""
+def load(path: str | Path, lazily_above: float = math.inf) -> xr.Dataset:
+    """Read a netCDF file. HDF5 records its own length, so a truncated one is refused.
+
+    A file of more than ``lazily_above`` bytes stays open, and is read a slice at a time.
+    """
     try:
-        return xr.load_dataset(path, engine="netcdf4").drop_encoding()
+        read = xr.open_dataset if Path(path).stat().st_size > lazily_above else xr.load_dataset
+        dataset = read(path, engine="netcdf4")
     except FileNotFoundError as error:
         raise InputError(f"{path}: no such file") from error
     except (OSError, RuntimeError) as error:
         raise InputError(f"{path}: not a whole netCDF file ({error})") from error
+    for variable in dataset.variables.values():
+        variable.encoding = {}
+    return dataset

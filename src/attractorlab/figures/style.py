@@ -77,11 +77,20 @@ class Plate:
         return f"{self.title}\nThe paper: {self.reported}\nHere: {self.found}\n"
 
     @styled
-    def save(self, path: str | Path) -> None:
-        """Write the picture in the format that the name ends in."""
-        undated = {"CreationDate": None} if Path(path).suffix == ".pdf" else None
+    def save(self, path: str | Path, stamp: str = "", provenance: str = "") -> None:
+        """Write the picture in the format that the name ends in, with ``stamp`` across it."""
+        facts: dict[str, Any] = {"Description": provenance}
+        if Path(path).suffix == ".pdf":
+            facts = {"Subject": provenance, "CreationDate": None}
+        mark = self.figure.text(
+            0.5, 0.5, plain(stamp), size=14, alpha=0.3, rotation=20, ha="center", va="center"
+        )
+        mark.set_in_layout(False)
         with replacing(path) as draft:
-            self.figure.savefig(draft, metadata=undated)
+            self.figure.savefig(
+                draft, metadata=facts if Path(path).suffix in (".png", ".pdf") else None
+            )
+        mark.remove()
         # The layout is settled now; working it out again for the next format doubles the time.
         self.figure.set_layout_engine("none")
 

@@ -5,6 +5,8 @@ long as that pays. All sections halve the same box, along each axis in turn, so 
 nest and densities can be compared exactly.
 """
 
+from collections.abc import Iterable
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import gammaln
@@ -52,18 +54,15 @@ def log_density(counts: NDArray[np.intp]) -> NDArray[np.float64]:
 
 
 def density_distances(
-    sections: NDArray[np.float64], dimension: int, delay: int, depth: int
+    sections: Iterable[NDArray[np.float64]], dimension: int, delay: int, depth: int
 ) -> DistancesFrom:
-    """Symmetrised Kullback-Leibler divergences between normalised sections (section, time)."""
-    logs = np.empty((len(sections), 2**depth))
-    distinct = np.zeros(2**depth, bool)
-    for log, section in zip(logs, sections, strict=True):
-        log[:] = log_density(cell_counts(section, dimension, delay, depth))
-        distinct[1:] |= log[1:] != log[:-1]
+    """Symmetrised Kullback-Leibler divergences between normalised sections."""
+    counts = (cell_counts(section, dimension, delay, depth) for section in sections)
+    logs = np.fromiter(map(log_density, counts), np.dtype((np.float64, 2**depth)))
     # Neighbours that no section tells apart count as one cell.
-    firsts = np.concatenate([[0], np.flatnonzero(distinct)])
-    logs = logs[:, firsts]
-    masses = np.exp(logs) * np.diff(firsts, append=2**depth)
-    cross = masses @ logs.T
-    own = cross.diagonal()
-    return lambda some: own[some, None] + own - cross[some] - cross[:, some].T
+    firsts = np.flatnonzero(np.concatenate([[True], (logs[:, 1:] != logs[:, :-1]).any(axis=0)]))
+    logs = logs.take(firsts, axis=1)
+    masses = np.exp(logs)
+    masses *= np.diff(firsts, append=2**depth)
+    own = np.einsum("sc,sc->s", masses, logs)
+    return lambda some: own[some, None] + own - masses[some] @ logs.T - logs[some] @ masses.T

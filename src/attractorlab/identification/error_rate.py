@@ -1,6 +1,6 @@
 """The probability of an identification error, P_E (Carroll's Eq. 12)."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +9,8 @@ from numpy.typing import ArrayLike, NDArray
 from attractorlab.arrays import finite_array
 from attractorlab.errors import InputError
 from attractorlab.identification.distances import DistancesFrom, feature_distances
+
+_DISTANCES_HELD = 2**19
 
 
 class Mistakes(NamedTuple):
@@ -30,6 +32,17 @@ class Mistakes(NamedTuple):
         return np.divide(wrong, pairs * len(self.confusion), out=unknown, where=pairs > 0)
 
 
+def _by_reference(
+    distances_from: DistancesFrom, signals: int, sections: int
+) -> Iterator[NDArray[np.float64]]:
+    """For each l2 in turn, the distances (j, i, l1), computed a bounded number at a time."""
+    together = max(1, _DISTANCES_HELD // (signals**2 * sections))
+    indices = np.arange(signals * sections).reshape(signals, sections).T
+    for first in range(0, sections, together):
+        distances = distances_from(indices[first : first + together].ravel())
+        yield from distances.reshape(-1, signals, signals, sections)
+
+
 def mistakes(
     distances_from: DistancesFrom, signals: int, sections: int, lineups: Sequence[Sequence[int]]
 ) -> list[Mistakes]:
@@ -38,9 +51,7 @@ def mistakes(
         Mistakes(np.zeros((sections, sections), np.int64), np.zeros((len(lineup),) * 2, np.int64))
         for lineup in lineups
     ]
-    for reference in range(sections):
-        distances = distances_from(np.arange(signals) * sections + reference)
-        distances = distances.reshape(signals, signals, sections)
+    for reference, distances in enumerate(_by_reference(distances_from, signals, sections)):
         for lineup, (by_pair, confusion) in zip(lineups, found, strict=True):
             among = distances[np.ix_(lineup, lineup)]  # (j, i, l1)
             true = np.arange(len(lineup))

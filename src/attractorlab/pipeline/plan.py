@@ -11,7 +11,6 @@ and a UserFile as paths, and all else as settings, validated against the functio
 The function sees nothing more, so its arguments and code decide whether a result is current.
 """
 
-import hashlib
 import json
 import re
 from collections.abc import Iterator, Mapping
@@ -24,7 +23,9 @@ from pydantic import BaseModel
 
 from attractorlab.codehash import code_hash, source_file
 from attractorlab.errors import InputError
+from attractorlab.pipeline.receipts import file_digest, text_digest
 
+CACHE = "cache/"
 FIGURE = (".png", ".pdf", ".txt")
 
 
@@ -42,7 +43,7 @@ def safe_name(text: object) -> str:
     cleaned = re.sub(r"[^A-Za-z0-9_.-]+", "_", str(text)).lstrip(".-")[:60]
     if cleaned and cleaned == str(text):
         return cleaned
-    return f"{cleaned}-{hashlib.sha256(str(text).encode(errors='replace')).hexdigest()[:8]}"
+    return f"{cleaned}-{text_digest(ascii(str(text)))[:8]}"
 
 
 @dataclass(frozen=True)
@@ -54,8 +55,7 @@ class UserFile:
     @cached_property
     def digest(self) -> str:
         try:
-            with self.path.open("rb") as file:
-                return hashlib.file_digest(file, "sha256").hexdigest()
+            return file_digest(self.path)
         except OSError as error:
             raise InputError(f"{self.path}: cannot be read: {error.strerror}") from error
 
@@ -75,10 +75,11 @@ class Job:
     arguments: dict[str, Any]
     mem_mb: int
     seconds: float
-    needs: list["Job"] = field(default_factory=list)
 
-    def __post_init__(self) -> None:
-        self.arguments = self._encode(self.arguments)
+    @cached_property
+    def needs(self) -> list["Job"]:
+        """The jobs whose outputs it reads."""
+        return list(dict.fromkeys(_jobs_in(self.arguments)))
 
     @property
     def name(self) -> str:
@@ -88,6 +89,10 @@ class Job:
     def outputs(self) -> list[str]:
         """Paths under the results folder."""
         return [pattern.format(part=self.part) for pattern in self.rule.outputs]
+
+    @property
+    def is_published(self) -> bool:
+        return not self.outputs[0].startswith(CACHE)
 
     @property
     def files(self) -> Files:
@@ -101,31 +106,38 @@ class Job:
             "code_hash": function_hash(self.function),
             "seed": self.rule.plan.seed,
             "note": self.rule.plan.note,
-            "arguments": self.arguments,
+            "arguments": _encode(self.arguments),
             "outputs": self.outputs,
         }
         return json.dumps(described, indent=1)
 
     @cached_property
     def digest(self) -> str:
-        return hashlib.sha256(self.key.encode()).hexdigest()
+        return text_digest(self.key)
 
-    def _encode(self, value: Any) -> Any:
-        if isinstance(value, Job):
-            self.needs.append(value)
-            return {"$dataset": value.outputs[0], "digest": value.digest}
-        if isinstance(value, Files):
-            self.needs.append(value.job)
-            return {"$files": value.job.outputs, "digest": value.job.digest}
-        if isinstance(value, UserFile):
-            return {"$path": str(value.path), "digest": value.digest}
-        if isinstance(value, BaseModel):
-            return value.model_dump(mode="json")
-        if isinstance(value, Mapping):
-            return {name: self._encode(item) for name, item in value.items()}
-        if isinstance(value, list | tuple):
-            return [self._encode(item) for item in value]
-        return value
+
+def _jobs_in(value: Any) -> Iterator[Job]:
+    if isinstance(value, Job | Files):
+        yield value if isinstance(value, Job) else value.job
+    elif isinstance(value, Mapping | list | tuple):
+        for item in value.values() if isinstance(value, Mapping) else value:
+            yield from _jobs_in(item)
+
+
+def _encode(value: Any) -> Any:
+    if isinstance(value, Job):
+        return {"$dataset": value.outputs[0], "digest": value.digest}
+    if isinstance(value, Files):
+        return {"$files": value.job.outputs, "digest": value.job.digest}
+    if isinstance(value, UserFile):
+        return {"$path": str(value.path), "digest": value.digest}
+    if isinstance(value, BaseModel):
+        return value.model_dump(mode="json")
+    if isinstance(value, Mapping):
+        return {name: _encode(item) for name, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_encode(item) for item in value]
+    return value
 
 
 @dataclass(eq=False)

@@ -1,114 +1,65 @@
 """The readout that fits a delayed copy of the input: a signal's fingerprint."""
 
-from collections.abc import Iterator, Sequence
-from itertools import pairwise
-from typing import NamedTuple
+from collections.abc import Sequence
 
 import numpy as np
 import xarray as xr
 from numpy.typing import ArrayLike, NDArray
 
 from attractorlab.arrays import finite_array, whole_number
-from attractorlab.compiled.lanes import aligned_zeros
 from attractorlab.errors import InputError
-from attractorlab.reservoir.driver import NARROW, Circuit, Driver, lane_batches, width_for
+from attractorlab.reservoir.driver import NARROW, lane_batches
+from attractorlab.reservoir.fitting import Fit, fit_states, states_folded, states_in_lanes
 from attractorlab.reservoir.model import Reservoir
-from attractorlab.reservoir.ridge import BLOCK, StreamingRidge
-from attractorlab.reservoir.trajectory import trajectory
 from attractorlab.signals.sections import normalised
 from attractorlab.threads import thread_map
 
-_STATES_HELD = 2**23  # numbers, for each section that is folded
+# Longer sections are folded. Length alone decides, so that a batch changes no section's rounding.
+_LONG = 50_000
 
 
-class Fit(NamedTuple):
-    """Both are NaN for a section on which the reservoir diverged."""
-
-    coefficients: NDArray[np.float64]  # (section, delay, nodes + 1), the constant last
-    training_error: NDArray[np.float64]  # (section, delay), Carroll's Eq. 9
-
-
-def _in_lanes(
-    circuit: Circuit, sections: NDArray[np.float64], rows: range
-) -> Iterator[NDArray[np.float64]]:
-    """Blocks (row, node, lane) of the states in ``rows``, with a section in each lane."""
-    driver = Driver(circuit, len(sections), BLOCK)
-    for start in range(0, rows.start, BLOCK):
-        driver.advance(sections[:, start : min(start + BLOCK, rows.start)])
-    for start in rows[::BLOCK]:
-        yield driver.advance(sections[:, start : min(start + BLOCK, rows.stop)])
-
-
-def _folded(
-    circuit: Circuit, sections: NDArray[np.float64], rows: range
-) -> Iterator[NDArray[np.float64]]:
-    """The same bits for sections too few to fill the lanes, which their pieces then share."""
-    block = aligned_zeros((BLOCK, circuit.nodes, NARROW))
-    stretch = BLOCK * max(1, _STATES_HELD // (BLOCK * circuit.nodes))
-    ends = [*range(0, rows.start, stretch), *rows[::stretch], rows.stop]
-    runs = [np.zeros((1, circuit.nodes))] * len(sections)
-    for start, stop in pairwise(ends):
-        pairs = zip(sections, runs, strict=True)
-        runs = [trajectory(circuit, section[start:stop], run[-1]) for section, run in pairs]
-        for at in range(0, stop - start if start >= rows.start else 0, BLOCK):
-            filled = block[: stop - start - at]
-            for lane, run in enumerate(runs):
-                filled[:, :, lane] = run[at : at + BLOCK]
-            yield filled
-
-
-def _fit_batch(
-    circuit: Circuit,
-    sections: NDArray[np.float64],
-    delays: NDArray[np.intp],
-    rows: range,
-    ridge: float,
-) -> Fit:
-    count, length = sections.shape
-    blocks = _folded if count <= NARROW // 4 else _in_lanes
-    regression = StreamingRidge(circuit.nodes, delays.shape[1], count, width_for(count), ridge)
-    flat = sections.ravel()
-    ahead = np.arange(BLOCK)[:, None, None] + delays.T + length * np.arange(count)
-    for start, states in zip(rows[::BLOCK], blocks(circuit, sections, rows), strict=True):
-        regression.add(states, flat[start:].take(ahead[: len(states)]))
-    with np.errstate(all="ignore"):
-        found, residuals = regression.solve()
-        for section, own, residual in zip(sections, delays, residuals, strict=True):
-            residual /= [np.linalg.norm(section[rows.start + d : rows.stop + d]) for d in own]
-    diverged = circuit.diverged(states[-1, :, :count])
-    found[diverged] = residuals[diverged] = np.nan
-    return Fit(found, residuals)
+def fitted_rows(length: int, transient: int, max_delay: int) -> range:
+    if length <= transient + max_delay:
+        raise InputError(
+            f"sections of {length} samples are too short: the transient ({transient}) "
+            f"and max_delay ({max_delay}) leave nothing to fit"
+        )
+    return range(transient, length - max_delay)
 
 
 def fit_readouts(
     reservoir: Reservoir,
     sections: NDArray[np.float64],
     delays: ArrayLike,
-    transient: int,
-    max_delay: int,
+    rows: range,
     ridge: float,
 ) -> Fit:
     """Fit each row of ``sections``, as given, at ``delays``: (delay) or (section, delay)."""
-    rows = range(transient, sections.shape[1] - max_delay)
-    if len(rows) < 1:
-        raise InputError(
-            f"sections of {sections.shape[1]} samples are too short: the transient ({transient}) "
-            f"and max_delay ({max_delay}) leave nothing to fit"
-        )
-    delays = np.asarray(delays)
-    if not (
-        delays.size and delays.dtype.kind in "iu" and 0 <= delays.min() <= delays.max() <= max_delay
+    count, length = sections.shape
+    delays, max_delay = np.asarray(delays), length - rows.stop
+    if (
+        delays.dtype.kind not in "iu"
+        or not delays.size
+        or delays.min() < 0
+        or delays.max() > max_delay
     ):
         raise InputError(
             f"delays must be whole numbers from 0 to max_delay ({max_delay}), "
             f"not {np.unique(delays).tolist()}"
         )
-    each = np.broadcast_to(delays, (len(sections), delays.shape[-1])).astype(np.intp)
+    each = np.broadcast_to(delays, (count, delays.shape[-1])).astype(np.intp)
     circuit = reservoir.circuit
-    fits = thread_map(
-        lambda batch: _fit_batch(circuit, sections[batch], each[batch], rows, ridge),
-        lane_batches(len(sections)),
-    )
+
+    def fit(batch: slice) -> Fit:
+        some = sections[batch]
+        if length > _LONG:
+            blocks = states_folded([circuit] * len(some), some, rows)
+        else:
+            blocks = states_in_lanes(circuit, some, rows)
+        return fit_states(circuit, blocks, some, each[batch], rows, ridge)
+
+    few = [slice(first, first + NARROW) for first in range(0, count, NARROW)]
+    fits = thread_map(fit, few if length > _LONG else lane_batches(count))
     return Fit(*map(np.concatenate, zip(*fits, strict=True)))
 
 
@@ -133,14 +84,10 @@ def coefficients(
         raise InputError(f"delays must be a list of whole numbers, not {delays!r}")
     if finite_array(ridge, "ridge") < 1e-100:
         raise InputError(f"ridge must be above 0, not {ridge}")
-    found = fit_readouts(
-        reservoir,
-        normalised(signals) if normalise else signals,
-        delays,
-        whole_number(transient, "transient", 0),
-        whole_number(max_delay, "max_delay", 0),
-        ridge,
-    ).coefficients
+    transient = whole_number(transient, "transient", 0)
+    rows = fitted_rows(signals.shape[1], transient, whole_number(max_delay, "max_delay", 0))
+    signals = normalised(signals) if normalise else signals
+    found = fit_readouts(reservoir, signals, delays, rows, ridge).coefficients
     if not np.isfinite(found).all():
         raise reservoir.divergence(f"section {np.argwhere(~np.isfinite(found))[0, 0]}")
     return xr.DataArray(

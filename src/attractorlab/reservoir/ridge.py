@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from attractorlab.compiled.lanes import NATIVE, aligned_zeros
+from attractorlab.reservoir.driver import width_for
 from attractorlab.reservoir.qr_kernel import NOTES, PANEL, absorb, back_substitute
 
 # Rows in a block, few enough to stay in cache. The rounding depends on it, so it never varies.
@@ -19,7 +20,7 @@ class StreamingRidge:
     factor of [δI; states 1 targets]; all targets share it, and none changes another's result.
     """
 
-    def __init__(self, nodes: int, targets: int, problems: int, width: int, ridge: float) -> None:
+    def __init__(self, nodes: int, targets: int, problems: int, ridge: float) -> None:
         self._nodes, self._targets, self._problems, self._ridge = nodes, targets, problems, ridge
         # The targets start on a panel of their own, so that each is treated alike.
         self._first_target = PANEL * math.ceil((nodes + 1) / PANEL)
@@ -28,7 +29,7 @@ class StreamingRidge:
         self._factors = aligned_zeros((groups, panels, panels, PANEL, PANEL, NATIVE))
         panel, place = np.divmod(np.arange(panels * PANEL), PANEL)
         self._factors[:, panel, panel, place, place] = ridge
-        self._others = aligned_zeros((BLOCK, panels * PANEL - nodes, width))
+        self._others = aligned_zeros((BLOCK, panels * PANEL - nodes, width_for(problems)))
         self._others[:, 0] = 1
         # A spare row keeps the panels from falling on the same cache sets.
         self._block = aligned_zeros((panels, BLOCK + 1, PANEL, NATIVE))

@@ -6,8 +6,11 @@ from collections.abc import Collection
 
 # Each function's name in the C library, and how many arguments it takes.
 FUNCTIONS = {
-    **{name: (name, 1) for name in "sin cos tan asin acos atan sinh cosh tanh".split()},
-    **{name: (name, 1) for name in "exp log log10 sqrt floor ceil".split()},
+    **{
+        name: (name, 1)
+        for name in ["sin", "cos", "tan", "asin", "acos", "atan", "sinh", "cosh", "tanh"]
+    },
+    **{name: (name, 1) for name in ["exp", "log", "log10", "sqrt", "floor", "ceil"]},
     "abs": ("fabs", 1),
     "sign": ("sign", 1),
     "atan2": ("atan2", 2),

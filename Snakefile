@@ -1,0 +1,28 @@
+"""Both papers, the studies and your recordings. docs/architecture.md explains the parts."""
+
+from pathlib import Path
+
+from snakemake.utils import min_version
+
+from attractorlab.config_file import load_config
+from attractorlab.pipeline.plan import FIGURE, Plan, UserFile, safe_name
+from attractorlab.pipeline.run import Run, plain_errors
+
+min_version("9.20")
+
+with plain_errors():
+    base = Path("config.yaml")
+    base = base if base.exists() else Path(workflow.basedir, base)
+    cfg = load_config(base, workflow.config_settings.configfiles, config)
+    plan = Plan(cfg.seed, cfg.note)
+    figure = plan.rule("figure", "figures/{part}", suffixes=FIGURE)
+
+    include: "workflow/rules/signals.smk"
+    include: "workflow/rules/identification.smk"
+    include: "workflow/rules/jobs.smk"
+
+
+rule all:
+    default_target: True
+    input:
+        this_run.targets,

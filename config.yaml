@@ -1,0 +1,165 @@
+# Every parameter of both papers, at the papers' scale. Edit and run again: only what a change
+# touches is recomputed. A key that is left out keeps the value that it has here.
+
+seed: 0  # Seed of every random stream
+results: results  # Folder for all outputs
+note: ''  # Text stamped on every output
+
+studies:  # Studies that go past the papers
+  identifier: false  # A better identifier, beside the paper's methods
+  searches: false  # Chaos against other ways to search
+  robustness: false  # Each claim over other networks and assumptions
+recordings: null  # A folder or label sheet of your own recordings
+
+signals:  # Carroll 2018: the signals
+  sections: 100  # Sections of each signal
+  section_length: 6000  # Samples in a section
+  sampling:  # How flows are integrated
+    step: 0.01  # RK4 time step
+    keep_every: 50  # Steps from one sample to the next
+    lead_in: 2000  # Samples dropped while the flow finds its attractor
+  statistics:  # What is measured of each signal
+    lags: 60  # Lags of the autocorrelation, which gives each τi (Fig. 3)
+    information_delays: 12  # Largest τ of the mutual information (Fig. 6)
+    ordinal_window: 4  # Points in an ordinal pattern
+    stretches: 10  # Parts of each signal, resampled for intervals
+  lyapunov_samples: 100000  # Samples over which Lyapunov exponents are measured
+  systems: null  # Names of the flows to tell apart; null is all of them
+  other_starts: {A: [0.05, 0.05, 0.05]}  # A second start for a system, scored as another reading of the paper
+  flows:  # Every flow, by name. Add your own here
+    A: {equations: {x: y, y: -x+y*z, z: 1-y*y}, start: [0, 5, 0]}
+    B: {equations: {x: y*z, y: x-y, z: 1-x*y}, start: [0.05, 0.05, 0.05]}
+    C: {equations: {x: y*z, y: x-y, z: 1-x*x}, start: [0.05, 0.05, 0.05]}
+    D: {equations: {x: -y, y: x+z, z: x*z+3*y*y}, start: [0.05, 0.05, 0.05]}
+    E: {equations: {x: y*z, y: x*x-y, z: 1-4*x}, start: [0.05, 0.05, 0.05]}
+    F: {equations: {x: y+z, y: -x+0.5*y, z: x*x-z}, start: [0.05, 0.05, 0.05]}
+    G: {equations: {x: 0.4*x+z, y: x*z-y, z: -x+y}, start: [0.05, 0.05, 0.05]}
+    H: {equations: {x: -y+z*z, y: x+0.5*y, z: x-z}, start: [0.05, 0.05, 0.05]}
+    I: {equations: {x: -0.2*y, y: x+z, z: x+y*y-z}, start: [0.05, 0.05, 0.05]}
+    J: {equations: {x: 2*z, y: -2*y+z, z: -x+y+y*y}, start: [0.05, 0.05, 0.05]}
+    K: {equations: {x: x*y-z, y: x-y, z: x+0.3*z}, start: [0.05, 0.05, 0.05]}
+    L: {equations: {x: y+3.9*z, y: 0.9*x*x-y, z: 1-x}, start: [0.05, 0.05, 0.05]}
+    M: {equations: {x: -z, y: -x*x-y, z: 1.7+1.7*x+y}, start: [0.05, 0.05, 0.05]}
+    N: {equations: {x: -2*y, y: x+z*z, z: 1+y-2*z}, start: [0.05, 0.05, 0.05]}
+    O: {equations: {x: y, y: x-z, z: x+x*z+2.7*y}, start: [0.05, 0.05, 0.05]}
+    P: {equations: {x: 2.7*y+z, y: -x+y*y, z: x+y}, start: [0.05, 0.05, 0.05]}
+    Q: {equations: {x: -z, y: x-y, z: 3.1*x+y*y+0.5*z}, start: [0.05, 0.05, 0.05]}
+    R: {equations: {x: 0.9-y, y: 0.4+z, z: x*y-z}, start: [0.05, 0.05, 0.05]}
+    S: {equations: {x: -x-4*y, y: x+z*z, z: 1+x}, start: [0.05, 0.05, 0.05]}
+
+reservoir:  # Carroll 2018: the reservoir
+  nodes: 100  # M, the number of nodes
+  dynamics:  # The nodes
+    alpha: -3  # α of Eq. 1, which describes the cubic nodes
+    beta: 1  # β of Eq. 1
+    gamma: -1  # γ of Eq. 1
+    time_constant: 7  # λ of Eq. 1
+    sample_time: 0.1  # Time for which each sample is held
+    substeps: null  # RK4 steps a sample; null is 2 up to λ = 7, and more above
+    sigmoid_gain: 0.35  # α of Eq. 14, which describes the sigmoid nodes
+  readout:  # The fit (Eqs. 2 to 7)
+    transient: 1000  # Samples of each section that are not fitted
+    max_delay: 12  # Largest τ; this many samples at the end are not fitted
+    ridge: 1.0e-05  # δ of Eq. 6
+  selection:  # The choice of A and W (section IV)
+    candidates: 100  # Random networks, of which the best is kept
+    density: 0.2  # Share of A that is not zero
+    spectral_bound: 0.5  # Largest size of the real parts of A's eigenvalues
+    input_scale: 0.5  # W is uniform within ± this
+    flow: B  # Flow whose signal the candidates must fit
+    time_constant: 1  # λ while selecting
+    substeps: 1  # RK4 steps a sample while selecting
+  tuning:  # The sweep of λ (Fig. 4)
+    # Values of λ
+    time_constants: [0.5, 1, 1.5, 2, 2.5, 3, 3.5, 4, 4.5, 5, 5.5, 6, 6.5, 7, 7.5, 8, 8.5, 9, 9.5, 10]
+    sections: 8  # Sections of each system that are fitted at each λ
+
+identification:  # Carroll 2018: the sweeps of P_E
+  comparison:  # How sections are compared
+    distance: absolute  # Form of Eqs. 8 and 11
+    normalise: true  # Bring each section to mean 0 and deviation 1
+    added_delay: 2  # τ_add of Figs. 8 to 10, added to each system's own τi
+    common_delay: 4  # Stands for every τi where a common τ is scored
+    control_lags: 10  # Autocorrelation lags in the control
+    density:  # The density method
+      dimension: 4  # Embedding dimension
+      delay: 4  # Embedding delay
+      depth: 12  # Most times that a cell is halved
+  delays: [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12]  # Values of τ (Fig. 5)
+  added_delays: [-2, -1, 0, 1, 2, 3, 4, 5, 6]  # Values of τ_add (Fig. 7)
+  lengths: [1050, 1200, 1500, 2000, 3000, 4500, 6000]  # Values of N, with the transient (Fig. 8)
+  nodes: [10, 20, 30, 40, 50, 70, 100, 130, 160, 200]  # Values of M (Fig. 9)
+  noise: [0, 0.02, 0.05, 0.1, 0.2, 0.4, 0.7, 1]  # Noise levels, in deviations of the signal (Fig. 10)
+
+tracking:  # Li & Nara 2007
+  network:  # The network (Fig. 4)
+    neurons: 400  # N, a multiple of 4, since a state has four parts
+    cycle_length: 6  # K, the patterns in each of the four memory cycles
+  basins:  # Basin volumes (Fig. 2)
+    samples: 100000  # Random states whose basin is found
+    periods: 50  # Periods of K steps that a state has to converge
+  bifurcation:  # The overlap at every r (Fig. 3)
+    transient: 100  # Periods of K steps left out at each r
+    periods: 100  # Periods whose overlap is kept
+  motions:  # Free motion (Figs. 5 and 6)
+    connectivity: 40  # r of the chaotic motion
+    steps: 500  # Steps of each motion
+    trials: 100  # Random initial states; the first is drawn
+  chase:  # The rules of every chase
+    start_distance: 20  # d, from object to target (not in the paper)
+    capture_radius: 2  # Coming this close captures (not in the paper)
+    steps: 600  # Steps before a chase is given up
+    trials: 100  # Random initial states for each cell of a grid
+  samples:  # Sample chases (Figs. 9 and 10)
+    connectivity: 30  # r while searching
+    step_length: 0.2  # SL of the target
+  trajectories: [circle, LT1, LT2, LT3, LT4, LT5, LT6, LT7, LT8]  # The paper's targets to chase (Fig. 8)
+  grid:  # The success grid (Figs. 11 to 13)
+    # Values of r while searching, each below neurons
+    connectivities: [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23,
+        24, 25, 26, 27, 28, 29, 30, 31, 32, 33, 34, 35, 36, 37, 38, 39, 40, 41, 42, 43,
+        44, 45, 46, 47, 48, 49, 50, 51, 52, 53, 54, 55, 56, 57, 58, 59, 60]
+    # Values of SL, the target's speed
+    step_lengths: [0.01, 0.02, 0.03, 0.04, 0.05, 0.06, 0.07, 0.08, 0.09, 0.1, 0.11, 0.12, 0.13, 0.14,
+        0.15, 0.16, 0.17, 0.18, 0.19, 0.2, 0.21, 0.22, 0.23, 0.24, 0.25, 0.26, 0.27, 0.28,
+        0.29, 0.3, 0.31, 0.32, 0.33, 0.34, 0.35, 0.36, 0.37, 0.38, 0.39, 0.4, 0.41, 0.42,
+        0.43, 0.44, 0.45, 0.46, 0.47, 0.48, 0.49, 0.5, 0.51, 0.52, 0.53, 0.54, 0.55, 0.56,
+        0.57, 0.58, 0.59, 0.6, 0.61, 0.62, 0.63, 0.64, 0.65, 0.66, 0.67, 0.68, 0.69, 0.7,
+        0.71, 0.72, 0.73, 0.74, 0.75, 0.76, 0.77, 0.78, 0.79, 0.8, 0.81, 0.82, 0.83, 0.84,
+        0.85, 0.86, 0.87, 0.88, 0.89, 0.9, 0.91, 0.92, 0.93, 0.94, 0.95, 0.96, 0.97, 0.98,
+        0.99, 1]
+  connectivities_per_job: 5  # One job computes each block of this many values of r; changes no result
+  staying:  # Staying times (Fig. 14)
+    connectivities: [15, 50]  # Values of r
+    steps: 100000  # T, the steps of chaotic wandering
+  coarse_grid:  # The grid of the scan and of the studies
+    connectivities: [4, 10, 16, 24, 30, 37, 44, 51, 57]  # Values of r, spread evenly over the grid
+    # Values of SL, spread likewise
+    step_lengths: [0.05, 0.15, 0.25, 0.35, 0.45, 0.55, 0.65, 0.75, 0.85, 0.95]
+  scan:  # The scan of what the paper leaves out
+    start_distances: [10, 20, 30, 50, 100]  # Values of d
+    capture_radii: [0.5, 1, 2, 5]  # Values of the capture radius
+  targets: {}  # Your own targets, each as name: a CSV file of x, y waypoints
+  repeats: 10  # Other random networks in the robustness study
+
+identifier:  # The study of a better identifier
+  transient: 30  # Samples that the paper's reservoirs drop here
+  lengths: [130, 230, 530, 1030]  # Values of N
+  noise: [0, 0.3, 0.6, 1]  # Noise levels, each at every N
+
+robustness:  # The robustness study of Carroll's claims
+  repeats: 10  # Other reservoirs, each selected from its own seed
+  sections: 24  # Sections of each system
+  candidates: 16  # Random networks in each selection
+  nodes: [10, 20, 30, 50, 100, 140]  # Values of M
+
+recording_sweeps:  # The sweeps over your recordings
+  reading:  # How the files are read
+    channels: null  # Columns or variables to use, by name; all signals if null
+    rate: null  # Samples a second, for files that do not state their own
+    decimal: null  # Decimal mark of text files; found from each file if null
+  # Samples N in a recording; those longer than the recordings are left out
+  lengths: [64, 128, 256, 512, 1024, 2048, 4096]
+  nodes: [4, 8, 16, 24, 32]  # Nodes M in the fingerprint's reservoir
+  noise: [0, 0.05, 0.1, 0.2, 0.5, 1, 2]  # Added white noise, in deviations of each recording
+  windows: 8  # Most windows that a sweep takes from one recording

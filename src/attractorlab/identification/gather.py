@@ -1,0 +1,44 @@
+"""Joining scores into the curves that are published."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import xarray as xr
+
+from attractorlab.intervals import with_interval
+
+DELAY_RULES = ("own", "common")
+_LONG_NAMES = {
+    "added_delay": "added delay τ_add (samples)",
+    "delay": "delay τ of the target (samples)",
+    "delay_rule": "each system's own τi, or a common one",
+    "length": "samples N in a section",
+    "method": "method",
+    "nodes": "nodes M",
+    "noise": "noise deviation over signal deviation",
+}
+
+
+def stacked(scores: Sequence[xr.Dataset], dimension: str, labels: Sequence[Any]) -> xr.Dataset:
+    along = xr.DataArray(list(labels), dims=dimension, attrs={"long_name": _LONG_NAMES[dimension]})
+    return xr.concat(scores, along, data_vars="all", join="exact", combine_attrs="drop_conflicts")
+
+
+def published(scores: xr.Dataset, **headline: Any) -> xr.Dataset:
+    """Add ``error_probability``: the default reading, own delays and ``headline``, with its interval."""
+    main = scores.resampled.isel(reading=0, delay_rule=0, drop=True, missing_dims="ignore")
+    curve = with_interval(
+        "error_probability", "probability of error P_E", main.sel(headline, drop=True)
+    )
+    # With no error seen, every resample says 0; the rule of three bounds it instead.
+    high = curve.error_probability_high
+    curve["error_probability_high"] = high.where(high > 0, min(1, 3 / scores.sections))
+    return scores.assign(curve)
+
+
+def gather(
+    points: list[xr.Dataset], dimension: str, values: list[int | float], methods: list[str]
+) -> xr.Dataset:
+    """One sweep's curve. Only the sweep over ``length`` has every method in its headline."""
+    scores = stacked([point.sel({"method": methods}) for point in points], dimension, values)
+    return published(scores) if dimension == "length" else published(scores, method=methods[0])

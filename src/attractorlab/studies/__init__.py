@@ -1,0 +1,1 @@
+"""Studies that go past the papers, built from their stages."""

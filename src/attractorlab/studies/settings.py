@@ -1,0 +1,27 @@
+"""The settings of the studies of identification."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from attractorlab.reservoir.settings import Nodes
+from attractorlab.settings import Ascending, Count, Distinct, Natural, NonNegative, Settings
+
+
+class IdentifierSettings(Settings):
+    transient: Natural = Field(30, description="Samples that the paper's reservoirs drop here")
+    lengths: Annotated[list[Count], Distinct, Ascending] = Field(
+        [130, 230, 530, 1030], description="Values of N"
+    )
+    noise: Annotated[list[NonNegative], Distinct, Ascending] = Field(
+        [0, 0.3, 0.6, 1], description="Noise levels, each at every N"
+    )
+
+
+class RobustnessSettings(Settings):
+    repeats: Count = Field(10, description="Other reservoirs, each selected from its own seed")
+    sections: Count = Field(24, ge=2, description="Sections of each system")
+    candidates: Count = Field(16, description="Random networks in each selection")
+    nodes: Annotated[list[Nodes], Distinct, Ascending] = Field(
+        [10, 20, 30, 50, 100, 140], description="Values of M"
+    )
