@@ -8,9 +8,9 @@ from typing import Any
 from numpy.typing import NDArray
 
 from attractorlab.errors import InputError
+from attractorlab.recordings.series import LEAST_LENGTH
 from attractorlab.tables.numbers import MAX_VALUES
 
-LEAST_SAMPLES = 32
 MAX_CHANNELS = 256
 _SECONDS_BY_UNIT: dict[str, float] = {
     **dict.fromkeys(("s", "sec", "secs", "second", "seconds"), 1),
@@ -75,4 +75,4 @@ def refuse_too_many(path: Path, values: int) -> None:
 
 
 def too_short(name: object, cause: str) -> InputError:
-    return InputError(f"{name}: {cause}; a recording needs at least {LEAST_SAMPLES} samples")
+    return InputError(f"{name}: {cause}; a recording needs at least {LEAST_LENGTH} samples")

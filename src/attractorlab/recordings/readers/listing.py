@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from attractorlab.errors import InputError
-from attractorlab.recordings.readers.formats import READERS, refuse_unless_file
 from attractorlab.recordings.readers.sheet import read_sheet
+from attractorlab.recordings.readers.suffixes import FORMATS, refuse_unless_file
 from attractorlab.tables.text import open_text
 
 _NOTES = re.compile(r"(?i)(read_?me|notes?|licen[cs]e|changelog|metadata|info|labels?)")
@@ -70,7 +70,7 @@ def _files_under(folder: Path) -> list[Path]:
 def _is_recording(file: Path) -> bool:
     """An empty or damaged recording counts as one, so that it is reported and not passed over."""
     suffix = file.suffix.lower()
-    if suffix not in READERS or (suffix in _SHEETS and _NOTES.fullmatch(file.stem)):
+    if suffix not in FORMATS or (suffix in _SHEETS and _NOTES.fullmatch(file.stem)):
         return False
     if suffix != ".txt" or not 0 < file.stat().st_size < 2**15:
         return True

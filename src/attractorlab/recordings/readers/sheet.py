@@ -8,7 +8,7 @@ from pathlib import Path
 from unicodedata import normalize
 
 from attractorlab.errors import InputError
-from attractorlab.recordings.readers.formats import READERS
+from attractorlab.recordings.readers.suffixes import FORMATS
 from attractorlab.tables.dialect import SEPARATORS, Dialect
 from attractorlab.tables.text import open_text
 
@@ -28,7 +28,7 @@ class _Finder:
     def _list(folder: Path) -> dict[str, list[Path]]:
         names: dict[str, list[Path]] = {}
         for path in folder.iterdir() if folder.is_dir() else ():
-            stem = path.stem if path.suffix.lower() in READERS else path.name
+            stem = path.stem if path.suffix.lower() in FORMATS else path.name
             for key in {_folded(path.name), _folded(stem)}:
                 names.setdefault(key, []).append(path)
         return names
@@ -45,7 +45,7 @@ class _Finder:
         return path if path.is_file() else None
 
     def names_a_file(self, cell: str) -> bool:
-        return Path(cell).suffix.lower() in READERS or self.find(cell) is not None
+        return Path(cell).suffix.lower() in FORMATS or self.find(cell) is not None
 
 
 def _folded(name: str) -> str:

@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 
 from attractorlab.errors import InputError
 from attractorlab.recordings.readers.contents import (
-    LEAST_SAMPLES,
     MAX_CHANNELS,
     Contents,
     is_unnamed,
@@ -18,9 +17,8 @@ from attractorlab.recordings.readers.contents import (
 from attractorlab.recordings.readers.formats import read_contents
 from attractorlab.recordings.readers.names import find_channels
 from attractorlab.recordings.readers.time_axis import TimeAxis, find_time_axis
+from attractorlab.recordings.series import LEAST_LENGTH, MOST_MISSING
 from attractorlab.recordings.settings import ReadingSettings
-
-MOST_MISSING = 0.2
 
 
 @dataclass(frozen=True)
@@ -75,18 +73,15 @@ def read_signals(path: Path, reading: ReadingSettings) -> Recording:
 def checked(recording: Recording) -> Recording:
     """Refuse one that is too short, or of which too much is missing between its ends."""
     present = ~recording.gaps
-    count = int(present.sum())
-    span = len(present) - present.argmax() - present[::-1].argmax() if count else len(present)
-    # A channel that ends early would otherwise cut the others short without a word.
-    if len(recording.channels) > 1:
-        span = int((~np.isnan(recording.values).all(axis=0)).sum()) if count == span else span
-    if count < (1 - MOST_MISSING) * span and span >= LEAST_SAMPLES:
+    count, begun = int(present.sum()), ~np.isnan(recording.values).all(axis=0)
+    span = len(present) - begun.argmax() - begun[::-1].argmax() if begun.any() else 0
+    if count < (1 - MOST_MISSING) * span and span >= LEAST_LENGTH:
         worst = recording.channels[np.isnan(recording.values).sum(axis=1).argmax()]
         raise InputError(
             f"{recording.source}: {span - count:,} of {span:,} samples are missing, most of them "
             f"in {worst!r}; gaps may take up {MOST_MISSING:.0%} at most"
         )
-    if count < LEAST_SAMPLES:
+    if count < LEAST_LENGTH:
         raise too_short(recording.source, f"has {count} samples")
     return recording
 

@@ -8,7 +8,6 @@ import numpy as np
 
 from attractorlab.errors import InputError
 from attractorlab.recordings.readers.contents import (
-    LEAST_SAMPLES,
     MAX_CHANNELS,
     Contents,
     stated_rate,
@@ -20,6 +19,7 @@ from attractorlab.recordings.settings import ReadingSettings
 from attractorlab.tables.layout import Layout, NoNumbersError, find_layout
 from attractorlab.tables.numbers import read_columns
 
+_WIDE = 20  # cells in a row without a header, from which rows may be series
 _SETTING = re.compile(r"([^\W\d][^\d=:\t]*)[=:\t ]+(\d+(?:[.,]\d+)?(?:[eE][+-]?\d+)?)\s*([^\W\d]*)")
 
 
@@ -28,7 +28,7 @@ def read_text(path: Path, reading: ReadingSettings) -> Contents:
         layout = find_layout(path, reading.decimal)
     except NoNumbersError as error:
         raise too_short(path, str(error).removeprefix(f"{path}: ")) from error
-    if layout.width >= LEAST_SAMPLES and not layout.has_header:
+    if layout.width >= _WIDE and not layout.has_header:
         lines = list(islice(filled_lines(path, layout.start), min(layout.width, MAX_CHANNELS + 1)))
         if _starts_with_labels(path, lines, layout):
             return read_series(path, reading)
