@@ -1,0 +1,144 @@
+"""Recordings as a classifier takes them: signals, or fingerprints that were saved earlier."""
+
+import hashlib
+import warnings
+from collections.abc import Sequence
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import xarray as xr
+from numpy.typing import NDArray
+from scipy.sparse import issparse
+
+from attractorlab.errors import InputError
+from attractorlab.recordings.fingerprint import Fingerprints, fingerprints, joined
+from attractorlab.recordings.series import (
+    LEAST_LENGTH,
+    GapWarning,
+    channel_names,
+    channel_order,
+    check_series,
+    missing_samples,
+)
+from attractorlab.recordings.views import VIEWS
+from attractorlab.recordings.windows import ladder
+from attractorlab.reservoir.model import Reservoir
+
+_LAYOUT = {
+    "covariance": (("view", "entry"), "covariance of states and next sample, lower triangle"),
+    "rows": (("view",), "rows in the covariance"),
+    "amplitude": (("view",), "log deviation; after the first view, relative to it"),
+    "spectrum": (("frequency",), "power of the normalised signal"),
+}
+
+
+def _signature(reservoir: Reservoir) -> str:
+    """What two fingerprints must share to be comparable."""
+    weights = np.vstack([reservoir.A, reservoir.W, *reservoir.parameters.values()])
+    return hashlib.sha256(weights.astype("<f4").tobytes() + repr(VIEWS).encode()).hexdigest()[:16]
+
+
+def as_list(X: Any) -> list[Any]:
+    """The series in an array (series, time) or (series, channel, time), or in a list."""
+    layouts = "an array (series, time) or (series, channel, time), or a list of series"
+    if issparse(X) or isinstance(X, xr.Dataset | str | dict) or not (np.iterable(X) or np.ndim(X)):
+        raise InputError(f"X must be dense: {layouts}; not a {type(X).__name__}")
+    if isinstance(X, xr.DataArray) and "time" in X.dims:
+        if X.dims[0] in ("time", "channel"):
+            raise InputError(f"X must be {layouts}. For one recording, pass [recording]")
+    elif hasattr(X, "__array__"):
+        X = np.asanyarray(X)
+    series = list(X)
+    if not series:
+        raise InputError("X holds no series")
+    if np.isscalar(series[0]):
+        raise InputError(f"X must be {layouts}. Reshape your data: for one series, pass [series]")
+    return series
+
+
+class Collection(NamedTuple):
+    """Checked recordings: each is a signal (channel, time), or the fingerprints of its ladder."""
+
+    reservoir: Reservoir
+    items: list[NDArray[Any] | Fingerprints]
+    lengths: NDArray[np.intp]
+    channels: list[str]  # "" where they have no names
+    missing: int
+
+    @classmethod
+    def of(
+        cls,
+        X: Any,
+        reservoir: Reservoir,
+        channels: Sequence[str] | None = None,
+        least: int = LEAST_LENGTH,
+    ) -> Self:
+        """All must have ``channels``, or else those of the first. Named ones are put in order."""
+        items: list[NDArray[Any] | Fingerprints] = []
+        lengths, missing, signature = [], 0, _signature(reservoir)
+        for index, series in enumerate(as_list(X)):
+            name, names = f"series {index}", channel_names(series)
+            if channels and all(channels) and names and len(names) + len(channels) > 2:
+                series = series.isel(channel=channel_order(names, channels, name))
+            if isinstance(series, xr.Dataset):
+                if series.attrs.get("signature") != signature:
+                    raise InputError(f"{name}: is not a fingerprint from these nodes and this seed")
+                items.append(Fingerprints(*(series[part].values for part in Fingerprints._fields)))
+                count, length = series.sizes["channel"], int(series.attrs["samples"])
+                missing += int(series.attrs["missing"])
+            else:
+                items.append(values := check_series(series, name, least))
+                count, length = values.shape
+                missing += missing_samples(values)
+            channels = channels or names or [""] * count
+            if count != len(channels):
+                raise InputError(f"{name}: has {count} channels, where {len(channels)} are needed")
+            lengths.append(length)
+        if missing:
+            warnings.warn(f"{missing} missing samples (NaN) were left out", GapWarning, 3)
+        return cls(reservoir, items, np.array(lengths), list(channels or []), missing)
+
+    def subset(self, chosen: Any) -> Self:
+        indices = np.arange(len(self.items))[chosen]
+        return self._replace(items=[self.items[i] for i in indices], lengths=self.lengths[indices])
+
+    def measure(self, places: Sequence[Sequence[int]]) -> Fingerprints:
+        """The fingerprints, in order, of the windows at these places in each recording's ladder."""
+        found, waiting = [], []
+        for item, length, chosen in zip(self.items, self.lengths.tolist(), places, strict=True):
+            if isinstance(item, Fingerprints):
+                found += [fingerprints(self.reservoir, waiting)] if waiting else []
+                found.append(item.take(list(chosen)))
+                waiting = []
+            else:
+                windows = (ladder(length)[place] for place in chosen)
+                waiting += [item[:, start : start + size] for start, size in windows]
+        found += [fingerprints(self.reservoir, waiting)] if waiting else []
+        return joined(found) if len(found) > 1 else found[0]
+
+
+def fingerprint_dataset(reservoir: Reservoir, series: Any, name: str) -> xr.Dataset:
+    """One recording's fingerprints at every window of its ladder, ready to save as netCDF."""
+    values = check_series(series, name)
+    windows = ladder(values.shape[1])
+    found = fingerprints(reservoir, [values[:, start : start + size] for start, size in windows])
+    starts, lengths = np.array(windows).T
+    coordinates = {
+        "start": ("window", starts, {"long_name": "first sample of the window"}),
+        "length": ("window", lengths, {"long_name": "samples in the window"}),
+        "view": ("view", [str(view) for view in VIEWS], {"long_name": "view of the signal"}),
+    }
+    if names := channel_names(series):
+        coordinates["channel"] = ("channel", names, {"long_name": "channel"})
+    return xr.Dataset(
+        {
+            part: (("window", "channel", *dimensions), getattr(found, part), {"long_name": about})
+            for part, (dimensions, about) in _LAYOUT.items()
+        },
+        coordinates,
+        {
+            "samples": values.shape[1],
+            "missing": missing_samples(values),
+            "signature": _signature(reservoir),
+        },
+    )

@@ -1,0 +1,145 @@
+"""Fingerprints of series: all that is kept of them, and the same whatever else is measured."""
+
+import math
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from attractorlab.arrays import whole_number
+from attractorlab.errors import InputError
+from attractorlab.identification.gram_distances import packed_covariances
+from attractorlab.identification.ring import ring
+from attractorlab.recordings.spectrum import FREQUENCIES, power_spectra
+from attractorlab.recordings.views import FLAT, VIEWS, standardise, views_of
+from attractorlab.reservoir.gram import gram_matrices
+from attractorlab.reservoir.model import Reservoir
+
+# Samples held at once. A longer series is measured in stretches, whose fingerprints are averaged.
+STRETCH = 2**18
+_SIGNALS_HELD = 128
+_WASHOUT = 2
+DEFAULT_NODES, MOST_NODES = 25, 200
+_GAINS, _COUPLING = (0.25, 1.5), 0.9
+
+
+class Fingerprints(NamedTuple):
+    """Each array begins with (series, channel)."""
+
+    covariance: NDArray[np.float32]  # (view, entry): of [states, next sample], packed
+    rows: NDArray[np.float64]  # (view): how many rows that covariance is of
+    amplitude: NDArray[np.float64]  # (view): log deviation; after the first, relative to it
+    spectrum: NDArray[np.float64]  # (frequency): of the normalised signal
+
+    def take(self, series: Any) -> "Fingerprints":
+        return Fingerprints(*(array[series] for array in self))
+
+    def usable(self) -> NDArray[np.bool_]:
+        """For each series, whether every channel varies in it."""
+        return self.spectrum.any(axis=2).all(axis=1)
+
+
+def joined(parts: Sequence[Fingerprints]) -> Fingerprints:
+    return Fingerprints(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def fingerprint_reservoir(nodes: int, seed: int) -> Reservoir:
+    if whole_number(nodes, "nodes", 2) > MOST_NODES:
+        raise InputError(f"nodes must be at most {MOST_NODES}, not {nodes}")
+    return ring(nodes, seed, _GAINS, _COUPLING)
+
+
+def _normalised(
+    signals: list[NDArray[Any]],
+) -> tuple[NDArray[np.float64], NDArray[np.float64], NDArray[np.bool_] | None]:
+    """Signals of one length at deviation 1 with their gaps bridged, their deviations, the gaps."""
+    unit = np.array(signals, np.float64)
+    missing = np.isnan(unit)
+    gapped = np.flatnonzero(missing.any(axis=1))
+    for row in gapped:
+        absent, present = np.flatnonzero(missing[row]), np.flatnonzero(~missing[row])
+        unit[row, absent] = np.interp(absent, present, unit[row, present]) if len(present) else 0
+    # First to the range 0 to 1, so that squares neither overflow nor vanish.
+    unit -= unit.min(axis=1, keepdims=True)
+    spans = unit.max(axis=1)
+    unit /= np.where(spans, spans, 1)[:, None]
+    return unit, spans * standardise(unit), missing if len(gapped) else None
+
+
+class _Measured(NamedTuple):
+    grams: NDArray[np.float64]
+    amplitudes: NDArray[np.float64]
+    spectra: NDArray[np.float64]
+    weights: NDArray[np.float64]  # the samples present, or 0 for a constant signal
+
+
+def _measure(reservoir: Reservoir, signals: list[NDArray[Any]]) -> _Measured:
+    """Of single channels. Those of one length are handled together where they are adjacent."""
+    amplitudes = np.zeros((len(signals), len(VIEWS)))
+    spectra, weights = np.zeros((len(signals), FREQUENCIES)), np.zeros(len(signals))
+    drives: list[NDArray[np.float64]] = []
+    masks: list[NDArray[np.bool_] | None] = []
+    owners = []
+    for length, alike in groupby(range(len(signals)), lambda index: len(signals[index])):
+        members = np.array(list(alike))
+        unit, deviations, missing = _normalised([signals[member] for member in members])
+        spectra[members] = power_spectra(unit, missing)
+        weights[members] = (length - (0 if missing is None else missing.sum(1))) * (deviations > 0)
+        relative = np.zeros((len(members), len(VIEWS)))
+        for view in views_of(unit, missing):
+            relative[:, view.index] += view.deviations / VIEWS[view.index].phases
+            for row in np.flatnonzero(view.deviations > FLAT):
+                drives.append(view.signals[row])
+                masks.append(None if view.kept is None else view.kept[row])
+                owners.append((members[row], view.index))
+        amplitudes[members] = np.log(np.maximum(relative, FLAT))
+        amplitudes[members, 0] = np.log(np.where(deviations, deviations, 1))
+    grams = np.zeros((len(signals), len(VIEWS), reservoir.nodes + 2, reservoir.nodes + 2))
+    phases = gram_matrices(reservoir, drives, (1,), _WASHOUT, masks)
+    for owner, gram in zip(owners, phases, strict=True):
+        grams[owner] += gram
+    return _Measured(grams, amplitudes, spectra, weights)
+
+
+def _measure_in_stretches(reservoir: Reservoir, signal: NDArray[Any]) -> _Measured:
+    stretches = np.array_split(signal, math.ceil(len(signal) / STRETCH))
+    grams, amplitudes, spectra, weights = map(
+        np.concatenate, zip(*(_measure(reservoir, [part]) for part in stretches), strict=True)
+    )
+    shares = weights[:, None] / (weights.sum() or 1)
+    sums = grams, shares * amplitudes, shares * spectra, weights
+    return _Measured(*(array.sum(axis=0, keepdims=True) for array in sums))
+
+
+def _batches(lengths: list[int]) -> Iterator[list[int]]:
+    """Indices in order of length, as many at a time as fit in a stretch, and at least one."""
+    batch: list[int] = []
+    for index in sorted(range(len(lengths)), key=lengths.__getitem__):
+        if batch and (len(batch) == _SIGNALS_HELD or (len(batch) + 1) * lengths[index] > STRETCH):
+            yield batch
+            batch = []
+        batch.append(index)
+    yield batch
+
+
+def fingerprints(reservoir: Reservoir, series: Sequence[NDArray[Any]]) -> Fingerprints:
+    """Of checked series (channel, time), which have equally many channels."""
+    signals = [channel for channels in series for channel in channels]
+    size, views = reservoir.nodes + 1, (len(signals), len(VIEWS))
+    found = Fingerprints(
+        np.empty((*views, size * (size + 1) // 2), np.float32),
+        np.empty(views),
+        np.empty(views),
+        np.empty((len(signals), FREQUENCIES)),
+    )
+    for batch in _batches([len(signal) for signal in signals]):
+        if len(signals[batch[0]]) > STRETCH:
+            measured = _measure_in_stretches(reservoir, signals[batch[0]])
+        else:
+            measured = _measure(reservoir, [signals[index] for index in batch])
+        found.covariance[batch] = packed_covariances(measured.grams)
+        found.rows[batch] = measured.grams[:, :, -1, -1] / [view.phases for view in VIEWS]
+        found.amplitude[batch], found.spectrum[batch] = measured.amplitudes, measured.spectra
+    return Fingerprints(*(array.reshape(len(series), -1, *array.shape[1:]) for array in found))

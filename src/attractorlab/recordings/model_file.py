@@ -1,0 +1,98 @@
+"""A fitted classifier's attributes as a netCDF dataset, and back."""
+
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from attractorlab.errors import InputError
+from attractorlab.recordings.embedding import Embedding
+from attractorlab.recordings.identifier import Identifier
+from attractorlab.recordings.kernel_ridge import KernelRidge
+from attractorlab.recordings.novelty import Novelty
+from attractorlab.reservoir.model import Reservoir
+
+# Raise this with any change to the layout below, or to what a fingerprint or a point means.
+FORMAT_VERSION = 1
+_KIND = "attractorlab fingerprint classifier"
+_LAYOUT = {
+    "leak": (("node",), "leak rate"),
+    "bias": (("node",), "bias"),
+    "reference": (("channel", "view", "entry"), "mean covariance, lower triangle"),
+    "amplitude": (("channel", "view"), "mean log amplitude"),
+    "centre": (("feature",), "mean of the feature"),
+    "scale": (("feature",), "factor on the feature"),
+    "landmarks": (("landmark", "feature"), "features of a training window"),
+    "width": ((), "kernel width, as a squared distance"),
+    "weights": (("landmark", "label"), "kernel ridge weight"),
+    "slope": ((), "slope from scores to log odds"),
+    "centres": (("label", "feature"), "mean features of the class"),
+    "reach": (("label",), "log squared distance at which the class ends"),
+    "octaves": (("rung",), "log2 of a length in samples"),
+    "allowance": (("rung",), "added to the reach at that length"),
+}
+
+
+def to_dataset(classifier: Any) -> xr.Dataset:
+    window, *parts = classifier.identifier_
+    values = classifier.reservoir_.parameters.copy()
+    for part in parts:
+        values |= part._asdict()
+    labels = np.array(classifier.classes_.tolist())  # text as text, not as objects
+    attributes = {
+        "kind": _KIND,
+        "format_version": FORMAT_VERSION,
+        "window": window,
+        "least_length": classifier.least_length_,
+        "missing": classifier.n_missing_,
+    }
+    if isinstance(classifier.random_state, int | np.integer):
+        attributes["random_state"] = str(classifier.random_state)
+    return (
+        classifier.reservoir_.to_dataset()
+        .assign(
+            {
+                key: (dims, values[key], {"long_name": about})
+                for key, (dims, about) in _LAYOUT.items()
+            },
+            classes=("label", labels, {"long_name": "label of the class"}),
+            channel_names=("channel", classifier.channels_, {"long_name": "name of the channel"}),
+        )
+        .assign_attrs(attributes)
+    )
+
+
+def attributes_in(dataset: xr.Dataset, name: str) -> dict[str, Any]:
+    """The parameters and fitted attributes of the classifier that ``dataset`` holds."""
+    version = dataset.attrs.get("format_version")
+    if not isinstance(version, int | np.integer):
+        raise InputError(f"{name}: is not a saved FingerprintClassifier")
+    if version > FORMAT_VERSION:
+        raise InputError(
+            f"{name}: has format version {version}, but this attractorlab reads up to version "
+            f"{FORMAT_VERSION}. Install a newer attractorlab, or fit the model again"
+        )
+    try:
+        values = {
+            key: dataset[key].transpose(*dims).values[()] for key, (dims, _) in _LAYOUT.items()
+        }
+        parts = (
+            part(*(values[key] for key in part._fields))
+            for part in (Embedding, KernelRidge, Novelty)
+        )
+        reservoir = Reservoir(
+            dataset["A"], dataset["W"], "leaky", leak=values["leak"], bias=values["bias"]
+        )
+        seed = dataset.attrs.get("random_state")
+        return {
+            "nodes": reservoir.nodes,
+            "random_state": None if seed is None else int(seed),
+            "reservoir_": reservoir,
+            "identifier_": Identifier(int(dataset.attrs["window"]), *parts),
+            "classes_": np.array(dataset["classes"].values.tolist()),
+            "channels_": dataset["channel_names"].values.tolist(),
+            "least_length_": int(dataset.attrs["least_length"]),
+            "n_missing_": int(dataset.attrs["missing"]),
+        }
+    except (KeyError, ValueError) as error:
+        raise InputError(f"{name}: is a damaged model file ({error})") from error
