@@ -49,7 +49,7 @@ def signal_distances(sections: ArrayLike | Iterable[ArrayLike]) -> NDArray[np.fl
     """
     if not np.iterable(sections):
         raise InputError("sections must be an array (section, time), or a list of signals")
-    signals = [_checked(section, index) for index, section in enumerate(sections)]  # type: ignore[arg-type]
+    signals = [_checked(section, index) for index, section in enumerate(sections)]
     if not 1 <= len(signals) <= MOST_SECTIONS:
         raise InputError(f"sections must hold 1 to {MOST_SECTIONS} signals, not {len(signals)}")
     reservoir = ring(_NODES, 0, _GAINS, _COUPLING)

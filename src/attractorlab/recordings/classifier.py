@@ -114,7 +114,8 @@ class FingerprintClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
     def from_dataset(cls, dataset: xr.Dataset, name: str = "the dataset") -> Self:
         """The inverse of ``to_dataset``. Errors begin with ``name``."""
         classifier = cls()
-        vars(classifier).update(model_file.attributes_in(dataset, name))
+        for attribute, value in model_file.attributes_in(dataset, name).items():
+            setattr(classifier, attribute, value)
         return classifier
 
     def save(self, path: str | Path) -> None:

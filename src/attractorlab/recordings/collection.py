@@ -104,7 +104,8 @@ class Collection(NamedTuple):
 
     def measure(self, places: Sequence[Sequence[int]]) -> Fingerprints:
         """The fingerprints, in order, of the windows at these places in each recording's ladder."""
-        found, waiting = [], []
+        found: list[Fingerprints] = []
+        waiting: list[NDArray[Any]] = []
         for item, length, chosen in zip(self.items, self.lengths.tolist(), places, strict=True):
             if isinstance(item, Fingerprints):
                 found += [fingerprints(self.reservoir, waiting)] if waiting else []

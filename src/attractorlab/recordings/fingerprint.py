@@ -38,7 +38,7 @@ class Fingerprints(NamedTuple):
 
     def usable(self) -> NDArray[np.bool_]:
         """For each series, whether every channel varies in it."""
-        return self.spectrum.any(axis=2).all(axis=1)
+        return self.spectrum.max(axis=2).min(axis=1) > 0
 
 
 def joined(parts: Sequence[Fingerprints]) -> Fingerprints:
@@ -89,11 +89,11 @@ def _measure(reservoir: Reservoir, signals: list[NDArray[Any]]) -> _Measured:
         weights[members] = (length - (0 if missing is None else missing.sum(1))) * (deviations > 0)
         relative = np.zeros((len(members), len(VIEWS)))
         for view in views_of(unit, missing):
-            relative[:, view.index] += view.deviations / VIEWS[view.index].phases
+            relative[:, view.place] += view.deviations / VIEWS[view.place].phases
             for row in np.flatnonzero(view.deviations > FLAT):
                 drives.append(view.signals[row])
                 masks.append(None if view.kept is None else view.kept[row])
-                owners.append((members[row], view.index))
+                owners.append((members[row], view.place))
         amplitudes[members] = np.log(np.maximum(relative, FLAT))
         amplitudes[members, 0] = np.log(np.where(deviations, deviations, 1))
     grams = np.zeros((len(signals), len(VIEWS), reservoir.nodes + 2, reservoir.nodes + 2))
@@ -142,4 +142,4 @@ def fingerprints(reservoir: Reservoir, series: Sequence[NDArray[Any]]) -> Finger
         found.covariance[batch] = packed_covariances(measured.grams)
         found.rows[batch] = measured.grams[:, :, -1, -1] / [view.phases for view in VIEWS]
         found.amplitude[batch], found.spectrum[batch] = measured.amplitudes, measured.spectra
-    return Fingerprints(*(array.reshape(len(series), -1, *array.shape[1:]) for array in found))
+    return Fingerprints._make(array.reshape(len(series), -1, *array.shape[1:]) for array in found)

@@ -16,6 +16,8 @@ from attractorlab.reservoir.model import Reservoir
 FORMAT_VERSION = 1
 _KIND = "attractorlab fingerprint classifier"
 _LAYOUT = {
+    "classes": (("label",), "label of the class"),
+    "channel_names": (("channel",), "name of the channel, if it has one"),
     "leak": (("node",), "leak rate"),
     "bias": (("node",), "bias"),
     "reference": (("channel", "view", "entry"), "mean covariance, lower triangle"),
@@ -38,7 +40,8 @@ def to_dataset(classifier: Any) -> xr.Dataset:
     values = classifier.reservoir_.parameters.copy()
     for part in parts:
         values |= part._asdict()
-    labels = np.array(classifier.classes_.tolist())  # text as text, not as objects
+    values["classes"] = np.array(classifier.classes_.tolist())  # text as text, not as objects
+    values["channel_names"] = classifier.channels_
     attributes = {
         "kind": _KIND,
         "format_version": FORMAT_VERSION,
@@ -48,18 +51,10 @@ def to_dataset(classifier: Any) -> xr.Dataset:
     }
     if isinstance(classifier.random_state, int | np.integer):
         attributes["random_state"] = str(classifier.random_state)
-    return (
-        classifier.reservoir_.to_dataset()
-        .assign(
-            {
-                key: (dims, values[key], {"long_name": about})
-                for key, (dims, about) in _LAYOUT.items()
-            },
-            classes=("label", labels, {"long_name": "label of the class"}),
-            channel_names=("channel", classifier.channels_, {"long_name": "name of the channel"}),
-        )
-        .assign_attrs(attributes)
-    )
+    variables = {
+        key: (dims, values[key], {"long_name": about}) for key, (dims, about) in _LAYOUT.items()
+    }
+    return classifier.reservoir_.to_dataset().assign(variables).assign_attrs(attributes)
 
 
 def attributes_in(dataset: xr.Dataset, name: str) -> dict[str, Any]:
@@ -73,10 +68,10 @@ def attributes_in(dataset: xr.Dataset, name: str) -> dict[str, Any]:
             f"{FORMAT_VERSION}. Install a newer attractorlab, or fit the model again"
         )
     try:
-        values = {
+        values: dict[str, Any] = {
             key: dataset[key].transpose(*dims).values[()] for key, (dims, _) in _LAYOUT.items()
         }
-        parts = (
+        parts: Any = (
             part(*(values[key] for key in part._fields))
             for part in (Embedding, KernelRidge, Novelty)
         )
@@ -89,8 +84,8 @@ def attributes_in(dataset: xr.Dataset, name: str) -> dict[str, Any]:
             "random_state": None if seed is None else int(seed),
             "reservoir_": reservoir,
             "identifier_": Identifier(int(dataset.attrs["window"]), *parts),
-            "classes_": np.array(dataset["classes"].values.tolist()),
-            "channels_": dataset["channel_names"].values.tolist(),
+            "classes_": np.array(values["classes"].tolist()),
+            "channels_": values["channel_names"].tolist(),
             "least_length_": int(dataset.attrs["least_length"]),
             "n_missing_": int(dataset.attrs["missing"]),
         }

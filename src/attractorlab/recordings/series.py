@@ -46,13 +46,13 @@ def _numbers(series: ArrayLike, name: str) -> NDArray[Any]:
     if values.ndim not in (1, 2):
         raise InputError(f"{name}: must be an array (time) or (channel, time), not {values.shape}")
     if np.ma.is_masked(series):
-        values = np.where(np.ma.getmaskarray(series), np.nan, values)
+        values = np.ma.asarray(series, np.float64).filled(np.nan)
     return np.atleast_2d(values)
 
 
 def missing_samples(values: NDArray[Any]) -> int:
     """The NaNs in a checked series, over all its channels."""
-    return np.count_nonzero(np.isnan(values)) if np.isnan(values.min()) else 0
+    return int(np.count_nonzero(np.isnan(values))) if np.isnan(values.min()) else 0
 
 
 def check_series(series: ArrayLike, name: str, least: int = LEAST_LENGTH) -> NDArray[Any]:

@@ -19,7 +19,7 @@ def power_spectra(
     power = np.square(np.abs(rfft(segments * taper, SEGMENT)))
     weights = np.ones(power.shape[:2], np.float32)
     if missing is not None:
-        spoilt = sliding_window_view(missing, size, axis=1)[:, :: size // 2].any(axis=2)
-        weights[spoilt & ~spoilt.all(axis=1, keepdims=True)] = 0
+        spoilt = np.any(sliding_window_view(missing, size, axis=1)[:, :: size // 2], axis=2)
+        weights[spoilt & ~np.all(spoilt, axis=1, keepdims=True)] = 0
     total = np.einsum("sw,swf->sf", weights, power).astype(np.float64)
     return total / (weights.sum(axis=1, keepdims=True) * np.square(taper).sum())

@@ -43,7 +43,7 @@ _GAP_ECHO = 8  # rows left out after a gap, while the reservoir forgets its brid
 
 
 class Viewed(NamedTuple):
-    index: int  # in VIEWS
+    place: int  # in VIEWS
     signals: NDArray[np.float64]  # (series, time), normalised
     deviations: NDArray[np.float64]  # before normalising
     kept: NDArray[np.bool_] | None  # (series, time): the rows that are clear of gaps
