@@ -37,11 +37,16 @@ def capture_times(network, sparse_at, starts, paths, radius):
     under_way = np.ones(len(trial), bool)
     for time in range(1, paths.shape[1]):
         matched = (np.sign(move) == np.where(gap >= 0, 1, -1)).all(axis=1)
-        recalling, searching = np.flatnonzero(under_way & matched), np.flatnonzero(under_way & ~matched)
+        recalling, searching = (
+            np.flatnonzero(under_way & matched),
+            np.flatnonzero(under_way & ~matched),
+        )
         order = np.concatenate([recalling, searching])
         if not len(order):
             break
-        target, trial, position, gap, states = (a[order] for a in (target, trial, position, gap, states))
+        target, trial, position, gap, states = (
+            a[order] for a in (target, trial, position, gap, states)
+        )
         fields, split = np.empty_like(states), len(recalling)
         np.matmul(states[:split], full, out=fields[:split])
         np.matmul(states[split:], sparse_at(time), out=fields[split:])

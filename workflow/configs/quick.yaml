@@ -15,4 +15,23 @@ identification:
 identifier:
   lengths: [130, 230]
   noise: [0, 0.3]
-robustness: {repeats: 1, sections: 2, candidates: 2, nodes: [20, 50, 100]}
+tracking:
+  basins: {samples: 10000}
+  bifurcation: {transient: 10, periods: 10}
+  chase: {trials: 20}
+  grid:
+    connectivities: [4, 10, 16, 24, 30, 37, 44, 51, 57]
+    step_lengths: [0.05, 0.2, 0.4, 0.6, 0.8, 0.95]
+  connectivities_per_job: 60
+  staying: {steps: 5000}
+  coarse_grid: {connectivities: [16, 30, 51], step_lengths: [0.1, 0.5, 0.9]}
+  scan: {start_distances: [50], capture_radii: [1, 2]}
+  repeats: 1
+robustness:
+  repeats: 1
+  sections: 2
+  candidates: 2
+  nodes: [20, 100]
+  lengths: [1200, 6000]
+  tuning: {time_constants: [4, 7], sections: 1}
+  substeps: [3]

@@ -10,7 +10,7 @@ from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import intrinsic, models, register_model
 
-from attractorlab.compiled.lanes import NATIVE
+from attractorlab.compiled.lanes import NATIVE, Vector
 
 BITS = 64
 _HAS_MASK_REGISTERS = NATIVE == 8
@@ -36,7 +36,7 @@ def _spread(builder: Any, value: Any, kind: ir.VectorType) -> Any:
     if isinstance(value.type, ir.VectorType):
         return value
     first = builder.insert_element(kind(None), builder.trunc(value, kind.element), ir.IntType(8)(0))
-    return builder.shuffle_vector(first, first, _vector(32)(None))
+    return builder.shuffle_vector(first, first, _vector(32, kind.count)(None))
 
 
 def _flags(builder: Any, word: Any) -> Any:
@@ -77,13 +77,21 @@ def add_where(_: Any, sums: Any, word: Any, term: Any) -> Any:
     """``term`` added to the sums whose bit is set."""
 
     def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        kind = values[0].type
-        terms = builder.select(
-            _flags(builder, values[1]), _spread(builder, values[2], kind), kind(None)
-        )
-        return builder.add(values[0], terms)
+        added = builder.add(values[0], _spread(builder, values[2], values[0].type))
+        return builder.select(_flags(builder, values[1]), added, values[0])
 
     return sums(sums, types.uint64, term), generate
+
+
+@intrinsic
+def add_product(_: Any, sums: Any, factors: Any, factor: Any) -> Any:
+    """``sums + factors × factor``."""
+
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        product = builder.mul(values[1], _spread(builder, values[2], values[0].type))
+        return builder.add(values[0], product)
+
+    return sums(sums, sums, factor), generate
 
 
 @intrinsic
@@ -115,3 +123,34 @@ def total(_: Any, sums: Any) -> Any:
 def count_bits(_: Any, word: Any) -> Any:
     """How many bits are set."""
     return types.int64(types.uint64), lambda context, builder, _, values: builder.ctpop(values[0])
+
+
+@intrinsic
+def count_unlike(_: Any, words: Any, word: Any) -> Any:
+    """For each lane of a vector that was loaded from words: how many bits differ from ``word``."""
+
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        kind = _vector(BITS, words.width)
+        unlike = builder.xor(builder.bitcast(values[0], kind), _spread(builder, values[1], kind))
+        count = cgutils.get_or_insert_function(
+            builder.module, ir.FunctionType(kind, [kind]), f"llvm.ctpop.v{words.width}i64"
+        )
+        counts = builder.trunc(builder.call(count, [unlike]), _vector(32, words.width))
+        return builder.sitofp(counts, values[0].type)
+
+    return words(words, types.uint64), generate
+
+
+@intrinsic
+def prefetch(_: Any, array: Any, index: Any) -> Any:
+    """Ask for the entry at a flat index of a C-ordered array, which will soon be read."""
+
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        data = context.make_array(array)(context, builder, values[0]).data
+        address = builder.bitcast(builder.gep(data, [values[1]]), cgutils.voidptr_t)
+        declared = ir.FunctionType(ir.VoidType(), [address.type, *[cgutils.int32_t] * 3])
+        fetch = cgutils.get_or_insert_function(builder.module, declared, "llvm.prefetch.p0")
+        to_read, keep_close, of_data = (cgutils.int32_t(flag) for flag in (0, 3, 1))
+        builder.call(fetch, [address, to_read, keep_close, of_data])
+
+    return types.none(array, types.intp), generate

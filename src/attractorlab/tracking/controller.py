@@ -22,7 +22,7 @@ CHASER = np.dtype(
 Chasers = NDArray[np.void]
 MISSED = 0
 # Few enough chases at a time to stay in the core's cache.
-AT_ONCE = 2**15
+AT_ONCE = 2**14
 # Rounding targets this finely hides the last bits of sines, which differ between machines, and
 # makes a target that should lie on an axis lie on it exactly.
 _TARGET_GRAIN = 2.0**-16
@@ -129,10 +129,12 @@ def _control(
             ):
                 times[target, old.trial] = time
                 continue
+            if not (_within(x, last_x, reach) and _within(y, last_y, reach)):
+                continue
             left, below = x > at_x, y > at_y
             new.state, new.dx, new.dy, new.x, new.y, new.trial = old.state, dx, dy, x, y, old.trial
             new.quadrant = 2 * below + (left ^ below)
             new.matched = ((-dx if left else dx) > 0) & ((-dy if below else dy) > 0)
-            kept += np.uint64(_within(x, last_x, reach) & _within(y, last_y, reach))
+            kept += np.uint64(1)
         counts[target] = kept - first_kept
     return kept  # type: ignore[return-value]

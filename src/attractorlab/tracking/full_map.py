@@ -8,24 +8,28 @@ from typing import Any
 
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from attractorlab.compiled import lanes
 from attractorlab.compiled.kernel import inlined, kernel
 from attractorlab.tracking.bit_lanes import (
     BITS,
+    add_product,
     add_where,
     at_least,
     count_bits,
+    count_unlike,
     load_sums,
     spread,
     total,
 )
 from attractorlab.tracking.packing import Packed, in_bit_order, pack, places, word_count
 
-_GROUP = 8
+# Patterns are taken this many at a time, and filled up with ones that have no share.
+_GROUP = 24
 _GROUP_SHAPE = lanes.shape_of(_GROUP)
 _LARGEST = np.iinfo(np.int16).max
+_ONE = np.uint64(1)
 
 
 class FullMap:
@@ -44,20 +48,29 @@ class FullMap:
         diagonal = residue.diagonal()
         error = (np.abs(residue).sum(axis=1) - np.abs(diagonal)).max()
         # Sums hold half a field, times the scale. Each of their terms is rounded as well.
-        rounding = count / 4 + 3
+        rounding = count / 4 + 2
         scale = 2 * (_LARGEST - 2 * rounding) / (np.abs(weights).sum(axis=1).max() + error + 1)
         margin = int(min(np.ceil(scale * error / 2 + rounding), _LARGEST))
-        padded = lanes.aligned_zeros((count, -(-count // _GROUP) * _GROUP))
-        padded[:, :count] = scale * mixing.T
-        own = np.rint(in_bit_order(scale * np.stack([-diagonal / 2, diagonal])))
-        estimate = (pack(patterns), pack(following).T.copy(), padded, own.astype(int).astype("i2"))
 
-        by_bit = in_bit_order(weights).reshape(neurons, self.words, BITS)
-        narrow = np.abs(by_bit).sum(axis=1).max() <= _LARGEST
-        rows = lanes.aligned_zeros((self.words * BITS, self.words, BITS), "i2" if narrow else "i4")
-        rows[places(neurons)] = by_bit
-        exact = (rows, rows.sum(axis=(1, 2)))
-        self.tables = (*estimate, *exact, pack(np.ones(neurons)), margin, neurons)
+        filling = (0, -count % _GROUP)
+        to_shares = (
+            _aligned(np.pad(pack(patterns).T, [(0, 0), filling]), np.uint64).view(np.float64),
+            _aligned(np.pad(scale * mixing.T, filling), np.float64),
+            neurons,
+        )
+        fire_next = in_bit_order(np.pad(following > 0, [filling, (0, 0)]))
+        own = np.rint(in_bit_order(scale * np.stack([-diagonal / 2, diagonal]))).astype(int)
+        to_fields = (
+            _aligned(fire_next.reshape(-1, self.words, BITS).swapaxes(0, 1), np.int16),
+            _aligned(own, np.int16),
+            pack(np.ones(neurons)),
+            margin,
+        )
+        rows = np.zeros((self.words * BITS, self.words, BITS), np.int32)
+        rows[places(neurons)] = in_bit_order(weights).reshape(neurons, self.words, BITS)
+        narrow = np.abs(rows).sum(axis=1).max() <= _LARGEST
+        exact = (_aligned(rows, np.int16 if narrow else np.int32), rows.sum(axis=(1, 2)))
+        self.tables = (to_shares, to_fields, exact)
 
     def __call__(self, states: Packed) -> Packed:
         """(state, word) after one step."""
@@ -67,49 +80,91 @@ class FullMap:
         return following
 
 
+def _aligned(values: NDArray[Any], dtype: DTypeLike) -> NDArray[Any]:
+    copy = lanes.aligned_zeros(values.shape, dtype)
+    copy[:] = values
+    return copy
+
+
 @inlined
-def _fires(rows: Any, row_sums: Any, bit: int, states: Any, k: int) -> bool:
+def _find_shares(tables: Any, states: Any, shares: Any) -> None:
+    """How much of each following pattern is in each state's fields."""
+    patterns, mixing, neurons = tables
+    words, count = patterns.shape
+    overlaps, mixed = np.empty(shares.shape), np.empty(shares.shape)
+    for k in range(len(states)):
+        for first in range(0, count, _GROUP):
+            group = lanes.zeros(_GROUP_SHAPE)
+            for word in range(words):
+                stored = lanes.load(patterns, word * count + first, group)
+                group = group + count_unlike(stored, states[k, word])
+            lanes.store(overlaps, k * count + first, lanes.fma(group, -2, neurons))
+    for k in range(len(states)):
+        for first in range(0, count, _GROUP):
+            group = lanes.zeros(_GROUP_SHAPE)
+            for p in range(count):
+                column = lanes.load(mixing, p * count + first, group)
+                group = lanes.fma(column, overlaps[k, p], group)
+            lanes.store(mixed, k * count + first, group)
+    rounded, unrounded = shares.reshape(-1), mixed.reshape(-1)
+    for n in range(rounded.size):
+        rounded[n] = np.int32(np.rint(unrounded[n]))
+
+
+@inlined
+def _estimate(tables: Any, states: Any, shares: Any, firing: Any, doubtful: Any) -> None:
+    fire_next, own, in_use, margin = tables
+    words, count, _ = fire_next.shape
+    for k in range(len(states)):
+        all_shares = 0
+        for first in range(0, count, _GROUP):
+            for p in range(_GROUP):
+                all_shares += shares[k, np.uint64(first + p)]
+        for word in range(words):
+            sums = add_where(load_sums(own, word), in_use[word], -(all_shares >> 1))
+            sums = add_where(sums, states[k, word], load_sums(own, words + word))
+            for first in range(0, count, _GROUP):
+                for p in range(_GROUP):
+                    pattern = load_sums(fire_next, word * count + first + p)
+                    sums = add_product(sums, pattern, shares[k, np.uint64(first + p)])
+            firing[k, word] = sure = at_least(sums, margin) & in_use[word]
+            doubtful[k, word] = at_least(sums, -margin) & in_use[word] & ~sure
+
+
+@inlined
+def _settle(tables: Any, states: Any, firing: Any, doubtful: Any) -> None:
+    rows, row_sums = tables
     words = states.shape[1]
-    sums = spread(rows.dtype.type(0))
-    for word in range(words):
-        sums = add_where(sums, states[k, word], load_sums(rows, bit * words + word))
-    return 2 * total(sums) >= row_sums[bit]
+    # Listing the doubtful neurons first, a few at a time, spares branches that cannot be foreseen.
+    listed = np.empty((doubtful.size * BITS + 4, 2), np.uint16)
+    length = np.uint64(0)
+    for k in range(len(states)):
+        for word in range(words):
+            bits, place = doubtful[k, word], length
+            length += np.uint64(count_bits(bits))
+            while True:
+                for _ in range(3):
+                    listed[place, 0] = k
+                    listed[place, 1] = word * BITS + np.int64(trailing_zeros(bits))
+                    bits &= bits - _ONE
+                    place += _ONE
+                if not bits:
+                    break
+    for n in range(length):
+        k, bit = listed[n, 0], np.uint64(listed[n, 1])
+        sums = spread(rows.dtype.type(0))
+        for word in range(words):
+            sums = add_where(sums, states[k, word], load_sums(rows, np.int64(bit) * words + word))
+        fires = np.uint64(2 * total(sums) >= row_sums[bit])
+        firing[k, bit // np.uint64(BITS)] |= fires << bit % np.uint64(BITS)
 
 
 @kernel
 def step_full(tables: Any, states: Any, following: Any) -> None:
-    patterns, next_patterns, mixing, own, rows, row_sums, in_use, margin, neurons = tables
-    count, words = patterns.shape
-    overlaps, mixed = np.empty(count), np.empty(mixing.shape[1])
-    shares = np.empty(count, np.int16)
-    for k in range(len(states)):
-        for p in range(count):
-            differing = 0
-            for word in range(words):
-                differing += count_bits(states[k, word] ^ patterns[p, word])
-            overlaps[p] = neurons - 2 * differing
-        for first in range(0, mixed.size, _GROUP):
-            group = lanes.zeros(_GROUP_SHAPE)
-            for p in range(count):
-                column = lanes.load(mixing, p * mixed.size + first, group)
-                group = lanes.fma(column, overlaps[p], group)
-            lanes.store(mixed, first, group)
-        all_shares = 0
-        for p in range(count):
-            share = np.int64(np.rint(mixed[p]))
-            shares[p] = share
-            all_shares += share
-
-        for word in range(words):
-            sums = add_where(load_sums(own, word), in_use[word], -(all_shares >> 1))
-            sums = add_where(sums, states[k, word], load_sums(own, words + word))
-            for p in range(count):
-                sums = add_where(sums, next_patterns[word, p], shares[p])
-            firing = at_least(sums, margin) & in_use[word]
-            doubtful = at_least(sums, -margin) & in_use[word] & ~firing
-            while doubtful:
-                bit = trailing_zeros(doubtful)
-                fires = _fires(rows, row_sums, word * BITS + np.int64(bit), states, k)
-                firing |= np.uint64(fires) << bit
-                doubtful &= doubtful - np.uint64(1)
-            following[k, word] = firing
+    to_shares, to_fields, exact = tables
+    for first in range(0, len(states), BITS):
+        some, firing = states[first : first + BITS], following[first : first + BITS]
+        shares, doubtful = np.empty((len(some), len(to_shares[1])), np.int16), np.empty_like(some)
+        _find_shares(to_shares, some, shares)
+        _estimate(to_fields, some, shares, firing, doubtful)
+        _settle(exact, some, firing, doubtful)

@@ -1,7 +1,9 @@
 """The recurrent network of Li & Nara (2007), with four cycles of memories (Eqs. 1, 2 and 6)."""
 
+from collections.abc import Iterator
 from functools import cached_property
-from typing import Any, Self
+from itertools import repeat
+from typing import Self
 
 import numpy as np
 import xarray as xr
@@ -11,7 +13,8 @@ from attractorlab.errors import InputError
 from attractorlab.randomness import stream
 from attractorlab.tracking.arguments import checked
 from attractorlab.tracking.full_map import FullMap
-from attractorlab.tracking.packing import pack, unpack
+from attractorlab.tracking.labels import labelled
+from attractorlab.tracking.packing import Packed, pack, unpack
 from attractorlab.tracking.settings import NetworkSettings
 from attractorlab.tracking.sparse_map import SparseMap
 
@@ -28,6 +31,8 @@ class CycleNetwork:
     which neuron i hears the first r. Unlike in the paper, weights are rounded to multiples of 2⁻¹⁵:
     sums are then exact in any order, so every machine follows the same trajectory.
     """
+
+    wiring_is_fixed = True
 
     def __init__(self, patterns: ArrayLike, inputs: ArrayLike) -> None:
         self.patterns = _signs(patterns, "patterns")
@@ -72,7 +77,7 @@ class CycleNetwork:
     def step(self, states: ArrayLike, connectivity: int) -> NDArray[np.int_]:
         """States (..., neuron) of ±1 after one step of Eq. 1, with r from 1 to N − 1."""
         signs = self._states(states)
-        following = self.map(connectivity)(pack(signs.reshape(-1, self.neurons)))
+        following = next(self.orbit(pack(signs.reshape(-1, self.neurons)), connectivity))
         # Not int8, in which a caller's overlap of two states would overflow.
         return unpack(following, self.neurons).reshape(signs.shape).astype(int)
 
@@ -82,9 +87,22 @@ class CycleNetwork:
         parts = signs.reshape(*signs.shape[:-1], 2, 2, self.neurons // 4)
         return (parts[..., 0, :, :] * parts[..., 1, :, :]).mean(axis=-1)
 
-    def map(self, connectivity: int) -> SparseMap | FullMap:
-        """The step of packed states."""
-        return self.full_map if connectivity == self.neurons - 1 else self.sparse_map(connectivity)
+    def orbit(self, states: Packed, connectivity: int) -> Iterator[Packed]:
+        """Packed states after one step, after two, and so on."""
+        full = connectivity == self.neurons - 1
+        for step in repeat(self.full_map) if full else self.sparse_maps(connectivity):
+            states = step(states)
+            yield states
+
+    def sparse_maps(self, connectivity: int) -> Iterator[SparseMap]:
+        """The map of each step in turn."""
+        return repeat(self.sparse_map(connectivity))
+
+    @cached_property
+    def memories(self) -> Packed:
+        """The patterns in order, then their negated twins, which are memories too."""
+        flat = self.patterns.reshape(-1, self.neurons)
+        return pack(np.concatenate([flat, -flat]))
 
     @cached_property
     def full_map(self) -> FullMap:
@@ -101,10 +119,10 @@ class CycleNetwork:
         self._last_sparse = {connectivity: found}
         return found
 
-    def to_dataset(self) -> xr.Dataset:
-        def counted(name: str, size: int, long_name: str) -> Any:
-            return name, np.arange(1, size + 1), {"long_name": long_name}
+    def random_states(self, count: int, seed: int, *purpose: str | int) -> Packed:
+        return pack(random_signs(stream(seed, *purpose), (count, self.neurons)))
 
+    def to_dataset(self) -> xr.Dataset:
         return xr.Dataset(
             {
                 "patterns": (("cycle", "phase", "neuron"), self.patterns, {"long_name": "memory"}),
@@ -112,10 +130,7 @@ class CycleNetwork:
                 "inputs": (("neuron", "rank"), self.inputs, {"long_name": "source's index from 0"}),
                 "direction": (("cycle", "axis"), DIRECTIONS, {"long_name": "the cycle's motion"}),
             },
-            {
-                "cycle": counted("cycle", len(DIRECTIONS), "memory cycle μ"),
-                "phase": counted("phase", self.cycle_length, "place in the cycle λ"),
-            },
+            labelled(cycle=range(1, len(DIRECTIONS) + 1), phase=range(1, self.cycle_length + 1)),
         )
 
     @classmethod

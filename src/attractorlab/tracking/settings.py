@@ -130,6 +130,9 @@ class TrackingSettings(Settings):
     targets: dict[Annotated[str, Field(min_length=1)], Path] = Field(
         {}, description="your own targets, each as name: a CSV file of x, y waypoints"
     )
+    search_connectivities: Connectivities = Field(
+        [30, 51], description="values of r at which chaos is compared with other searches"
+    )
     repeats: Count = Field(10, description="other random networks in the robustness study")
 
     @model_validator(mode="after")
@@ -138,6 +141,7 @@ class TrackingSettings(Settings):
             "grid.connectivities": max(self.grid.connectivities),
             "coarse_grid.connectivities": max(self.coarse_grid.connectivities),
             "staying.connectivities": max(self.staying.connectivities),
+            "search_connectivities": max(self.search_connectivities),
             "motions.connectivity": self.motions.connectivity,
             "samples.connectivity": self.samples.connectivity,
         }

@@ -8,10 +8,11 @@ follow an edge that an earlier chase has computed. The graph's size changes no r
 from typing import Any
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
 from attractorlab.compiled.kernel import inlined, kernel
-from attractorlab.tracking.bit_lanes import count_bits
+from attractorlab.tracking.bit_lanes import BITS, count_bits, prefetch
 from attractorlab.tracking.controller import AT_ONCE, Chasers
 from attractorlab.tracking.full_map import step_full
 from attractorlab.tracking.network import CycleNetwork
@@ -23,6 +24,7 @@ EDGE = np.dtype([("state", "i4"), ("dx", "i2"), ("dy", "i2")])
 GRAPH_BYTES = 2**27
 _UNKNOWN, _ASKED = -1, -2
 _BATCH = 256
+_AHEAD = np.uint64(48)
 
 
 class StateGraph:
@@ -30,8 +32,7 @@ class StateGraph:
 
     def __init__(self, network: CycleNetwork, sparse: SparseMap, size: int = GRAPH_BYTES) -> None:
         self._full, self._sparse = network.full_map, sparse
-        patterns = network.patterns.reshape(-1, network.neurons)
-        self._memories = pack(np.concatenate([patterns, -patterns]))
+        self._memories = network.memories
         # The bits of parts A and B.
         self._parts = pack(np.repeat(np.eye(2, 4), network.neurons // 4, axis=1))
         words = self._full.words
@@ -56,9 +57,10 @@ class StateGraph:
         self._count = _advance(chasers, *graph, self._sparse.tables, self._full.tables)
 
     def rewire(self, sparse: SparseMap, chasers: Chasers) -> None:
-        """Replace the sparse map."""
-        self._sparse = sparse
-        self._forget(chasers)
+        """Take sparse steps by this map from now on."""
+        if sparse is not self._sparse:
+            self._sparse = sparse
+            self._forget(chasers)
 
     def _make_room(self, chasers: Chasers) -> None:
         if self._count + len(chasers) > len(self._states):
@@ -97,14 +99,45 @@ def _add_all(states: Any, edges: Any, count: int, parts: Any, new: Any, to_new: 
 
 
 @inlined
-def _find_memory(states: Any, memories: int, new: Any, k: int) -> int:
-    for memory in range(memories):
-        word = 0
-        while states[memory, word] == new[k, word]:
-            word += 1
-            if word == states.shape[1]:
-                return memory
-    return _UNKNOWN
+def _find_memory(states: Any, first_words: Any, new: Any, k: int) -> int:
+    """The memory that equals state k, if the last with the same first word does."""
+    found = _UNKNOWN
+    for memory in range(len(first_words)):
+        found = max(found, memory if first_words[memory] == new[k, 0] else _UNKNOWN)
+    if found != _UNKNOWN:
+        for word in range(states.shape[1]):
+            if states[found, word] != new[k, word]:
+                return _UNKNOWN
+    return found
+
+
+@inlined
+def _follow_known(chasers: Any, edges: Any) -> tuple[Any, Any]:
+    """Move chasers along their edges. Returns those whose edge is unknown, and its index."""
+    slots, unknown = (
+        np.empty(len(chasers), np.uint32),
+        np.zeros(len(chasers) // BITS + 1, np.uint64),
+    )
+    # No branch or address here depends on an edge, so many far-off reads are under way at once.
+    for word in range(len(unknown)):
+        bits = np.uint64(0)
+        for bit in range(np.uint64(min(BITS, len(chasers) - word * BITS))):
+            k = np.uint64(word * BITS) + bit
+            chaser, later = chasers[k], chasers[min(k + _AHEAD, np.uint64(len(chasers) - 1))]
+            prefetch(edges, 2 * later.state)
+            slots[k] = slot = np.uint32(2 * chaser.state + chaser.matched)
+            edge = edges[slot]
+            chaser.state, chaser.dx, chaser.dy = edge.state, edge.dx, edge.dy
+            bits |= np.uint64(edge.state == _UNKNOWN) << bit
+        unknown[word] = bits
+    waiting, misses = np.empty_like(slots), 0
+    for word, bits in enumerate(unknown):
+        for _ in range(count_bits(bits)):
+            waiting[misses] = word * BITS + np.int64(trailing_zeros(bits))
+            slots[misses] = slots[waiting[misses]]
+            bits &= bits - np.uint64(1)
+            misses += 1
+    return waiting[:misses], slots[:misses]
 
 
 @kernel
@@ -118,25 +151,19 @@ def _advance(
     sparse: Any,
     full: Any,
 ) -> int:
-    # No branch here, so that many reads of far-off edges are under way at once.
-    waiting, wanted = np.empty(len(chasers), np.uint32), np.empty(len(chasers), np.uint32)
-    misses = np.uint64(0)
-    for k in range(len(chasers)):
-        chaser = chasers[k]
-        slot = np.uint32(2 * chaser.state + chaser.matched)
-        edge = edges[slot]
-        chaser.state, chaser.dx, chaser.dy = edge.state, edge.dx, edge.dy
-        waiting[misses], wanted[misses] = k, slot
-        misses += np.uint64(edge.state == _UNKNOWN)
-
-    asked, lengths = np.empty((2, np.int64(misses)), np.uint32), np.zeros(2, np.int64)
-    for slot in wanted[:misses]:
-        asked[slot & 1, lengths[slot & 1]] = slot
-        lengths[slot & 1] += edges[slot].state == _UNKNOWN
-        edges[slot].state = _ASKED
+    words = states.shape[1]
+    waiting, wanted = _follow_known(chasers, edges)
+    asked, lengths = np.empty((2, len(wanted)), np.uint32), np.zeros(2, np.int64)
+    for slot in wanted:
+        if edges[slot].state == _UNKNOWN:
+            edges[slot].state = _ASKED
+            asked[slot & 1, lengths[slot & 1]] = slot
+            lengths[slot & 1] += 1
+            prefetch(states, (slot >> 1) * words)
+            prefetch(states, (slot >> 1) * words + words - 1)
 
     old = np.empty((_BATCH, states.shape[1]), np.uint64)
-    new = np.empty_like(old)
+    new, first_words = np.empty_like(old), states[: len(memory_edges), 0].copy()
     for matched in range(2):
         for first in range(0, lengths[matched], _BATCH):
             slots = asked[matched, first : min(first + _BATCH, lengths[matched])]
@@ -148,14 +175,14 @@ def _advance(
             else:
                 step_sparse(sparse, old[: len(slots)], new[: len(slots)])
             for k in range(len(slots)):
-                memory = _find_memory(states, len(memory_edges), new, k) if matched else _UNKNOWN
+                memory = _find_memory(states, first_words, new, k) if matched else _UNKNOWN
                 if memory == _UNKNOWN:
                     _add_node(states, edges, count, parts, new, k, edges[slots[k]])
                     count += 1
                 else:
                     edges[slots[k]] = memory_edges[memory]
 
-    for k in range(np.int64(misses)):
+    for k in range(len(waiting)):
         chaser, edge = chasers[waiting[k]], edges[wanted[k]]
         chaser.state, chaser.dx, chaser.dy = edge.state, edge.dx, edge.dy
     return count

@@ -1,6 +1,6 @@
 """Capture times and success rates over trajectories, connectivities and target speeds."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -11,17 +11,12 @@ from attractorlab.threads import thread_map
 from attractorlab.tracking.arguments import checked
 from attractorlab.tracking.chaotic_search import ChaoticSearch
 from attractorlab.tracking.controller import MISSED, Search, chase
+from attractorlab.tracking.labels import labelled
 from attractorlab.tracking.network import CycleNetwork
 from attractorlab.tracking.settings import TRAJECTORIES, ChaseSettings, GridSettings
 from attractorlab.tracking.targets import Targets, target_paths
 
 _RULES, _GRID = ChaseSettings(), GridSettings()
-_LONG_NAMES = {
-    "trajectory": "target's trajectory",
-    "connectivity": "connectivity r while searching",
-    "step_length": "target's step length SL",
-    "trial": "random initial state",
-}
 
 
 def success_rate(
@@ -83,14 +78,17 @@ def capture_times(
         times = chase(searching, np.concatenate(paths), rules.capture_radius, rules.trials)
         return times.reshape(*paths.shape[:2], rules.trials)
 
-    labels: list[Sequence[Any]]
-    labels = [list(targets), grid.connectivities, grid.step_lengths, range(rules.trials)]
+    coordinates = labelled(
+        trajectory=list(targets),
+        connectivity=grid.connectivities,
+        step_length=grid.step_lengths,
+        trial=range(rules.trials),
+    )
+    fixed = labelled(start_distance=rules.start_distance, capture_radius=rules.capture_radius)
     return xr.DataArray(
         np.stack(thread_map(at, grid.connectivities), axis=1),
-        [
-            (name, values, {"long_name": long_name})
-            for (name, long_name), values in zip(_LONG_NAMES.items(), labels, strict=True)
-        ],
+        coordinates | fixed,
+        list(coordinates),
         name="capture_time",
         attrs={"long_name": f"step at which the target is captured, or {MISSED} if it never is"},
     )

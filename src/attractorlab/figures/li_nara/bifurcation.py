@@ -1,0 +1,33 @@
+"""Fig. 3: the bifurcation diagram."""
+
+import numpy as np
+import xarray as xr
+
+from attractorlab.figures.style import BLUE, PAGE, Plate, panels, styled
+
+
+def _from_where(holds: xr.DataArray) -> str:
+    """The connectivities from which on something always holds."""
+    last_exception = holds["connectivity"].values[~holds.values].max(initial=0)
+    return f"for every r from {last_exception + 1} up" if holds[-1] else "not even at r = N − 1"
+
+
+@styled
+def draw(bifurcation: xr.Dataset) -> Plate:
+    overlap = bifurcation["overlap"]
+    connectivity = overlap["connectivity"].broadcast_like(overlap)
+    points = np.unique(np.column_stack([connectivity.values.flat, overlap.values.flat]), axis=0)
+    figure, axes = panels(width=PAGE * 0.7, height=2.8)
+    axes.scatter(*points.T, s=1.5, color=BLUE, linewidth=0, rasterized=True)
+    axes.set(xlabel="Connectivity $r$", ylabel="Overlap $m(kK)$", ylim=(-1.05, 1.05))
+    axes.set_xlim(0, points[-1, 0] + 1)
+    periods = bifurcation["period"].values
+    return Plate(
+        figure,
+        "Bifurcation of the overlap with the connectivity",
+        f"The overlap with the first pattern, started from it, in periods {periods[0]} to "
+        f"{periods[-1]}. The state repeats with period K {_from_where(bifurcation['periodic'])}, "
+        f"and recall is exact {_from_where((overlap == 1).all('period'))}.",
+        "The memory cycle is stable at large r, drifts as r falls, and gives way to non-periodic "
+        "motion at small r.",
+    )

@@ -1,0 +1,56 @@
+"""What several of these figures have in common."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import xarray as xr
+from matplotlib.axes import Axes
+
+from attractorlab.figures.style import BLUE, ORANGE
+
+MEMORY, CHAOS = BLUE, ORANGE
+CONNECTIVITY, SPEED, SUCCESS = "Connectivity $r$", "Target speed SL", "Success rate"
+
+
+def nearest(data: xr.Dataset, dimension: str, wanted: Iterable[float]) -> list[Any]:
+    """The config's values that are nearest to the paper's, each once."""
+    found = data[dimension].sel({dimension: list(wanted)}, method="nearest")
+    return list(dict.fromkeys(found.values.tolist()))
+
+
+def preferred(data: xr.Dataset, wanted: list[str]) -> list[str]:
+    """The paper's trajectories, with others standing in for those that the config leaves out."""
+    names = data["trajectory"].values.tolist()
+    ranked = sorted(names, key=lambda n: (n not in wanted, (n == "circle") != ("circle" in wanted)))
+    return ranked[: len(wanted)]
+
+
+def spoken(trajectory: str) -> str:
+    return "the circle" if trajectory == "circle" else trajectory
+
+
+def assumed(data: xr.Dataset) -> str:
+    return (
+        f"The start distance ({data['start_distance'].item():g}) and capture radius "
+        f"({data['capture_radius'].item():g}) are not in the paper; their defaults favour it."
+    )
+
+
+def as_plane(axes: Axes) -> None:
+    axes.set(xlabel="$x$", ylabel="$y$")
+    axes.set_aspect("equal", adjustable="datalim")
+
+
+def heat_map(axes: Axes, rate: xr.DataArray) -> Any:
+    """Success over step length and connectivity."""
+    edges = [_edges(rate[name].values) for name in ("step_length", "connectivity")]
+    cells = rate.transpose("connectivity", "step_length").values
+    return axes.pcolormesh(*edges, cells, vmin=0, vmax=1, rasterized=True)
+
+
+def _edges(centres: Any) -> Any:
+    if len(centres) == 1:
+        return centres * [0.9, 1.1]
+    padded = np.pad(centres, 1, "reflect", reflect_type="odd")
+    return np.maximum((padded[1:] + padded[:-1]) / 2, 0)

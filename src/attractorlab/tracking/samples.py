@@ -1,0 +1,72 @@
+"""Sample chases, step by step (Figs. 9 and 10)."""
+
+import numpy as np
+import xarray as xr
+
+from attractorlab.tracking.chaotic_search import ChaoticSearch
+from attractorlab.tracking.controller import MISSED, Chasers, Search, chase
+from attractorlab.tracking.labels import labelled
+from attractorlab.tracking.network import CycleNetwork
+from attractorlab.tracking.settings import ChaseSettings, SampleSettings
+from attractorlab.tracking.stored_targets import StoredTargets, as_targets
+from attractorlab.tracking.targets import target_paths
+
+_EXAMPLES = 3
+_MOST_TRIALS = 100
+
+
+class Recorded:
+    """A search that notes each trial's path after one target."""
+
+    def __init__(self, search: Search, trials: int, steps: int) -> None:
+        self.search, self.units = search, search.units
+        self.position = np.full((trials, steps + 1, 2), np.nan)
+        self.recalling = np.zeros((trials, steps + 1), bool)
+
+    def start(self, chasers: Chasers) -> None:
+        self.search.start(chasers)
+        self.position[:, 0] = 0
+
+    def advance(self, chasers: Chasers, time: int) -> None:
+        self.recalling[chasers["trial"], time] = chasers["matched"]
+        self.search.advance(chasers, time)
+        reached = [chasers["x"] + chasers["dx"], chasers["y"] + chasers["dy"]]
+        self.position[chasers["trial"], time] = np.transpose(reached) / self.units
+
+
+def run(
+    network: xr.Dataset,
+    targets: StoredTargets,
+    settings: SampleSettings,
+    rules: ChaseSettings,
+    seed: int,
+) -> xr.Dataset:
+    """For each target, the first trials that capture it, filled up with misses if too few do."""
+    chased, trials = as_targets(targets), min(rules.trials, _MOST_TRIALS)
+    search = ChaoticSearch(CycleNetwork.from_dataset(network), settings.connectivity, trials, seed)
+    found = []
+    for path in target_paths(chased, [settings.step_length], rules):
+        record = Recorded(search, trials, rules.steps)
+        (times,) = chase(record, path, rules.capture_radius, trials)
+        shown = np.argsort(times == MISSED, kind="stable")[:_EXAMPLES]
+        variables = {
+            "target": (("time", "axis"), path[0], "target's position"),
+            "position": (("example", "time", "axis"), record.position[shown], "object's position"),
+            "recalling": (("example", "time"), record.recalling[shown], "step taken at r = N − 1"),
+            "capture_time": ("example", times[shown], f"step of capture, or {MISSED} for none"),
+            "trial": ("example", shown, "random initial state"),
+            "success_rate": ((), np.mean(times != MISSED), "success rate"),
+        }
+        named = {k: (d, v, {"long_name": text}) for k, (d, v, text) in variables.items()}
+        found.append(xr.Dataset(named))
+    return xr.concat(found, "trajectory", data_vars="all").assign_coords(
+        labelled(
+            trajectory=list(chased),
+            time=range(rules.steps + 1),
+            axis=["x", "y"],
+            connectivity=settings.connectivity,
+            step_length=settings.step_length,
+            start_distance=rules.start_distance,
+            capture_radius=rules.capture_radius,
+        )
+    )
