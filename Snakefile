@@ -19,6 +19,10 @@ with plain_errors():
 
     include: "workflow/rules/signals.smk"
     include: "workflow/rules/identification.smk"
+    include: "workflow/rules/carroll.smk"
+    include: "workflow/rules/tracking.smk"
+    include: "workflow/rules/tracking_studies.smk"
+    include: "workflow/rules/studies.smk"
     include: "workflow/rules/jobs.smk"
 
 

@@ -140,6 +140,7 @@ tracking:  # Li & Nara 2007
     start_distances: [10, 20, 30, 50, 100]  # Values of d
     capture_radii: [0.5, 1, 2, 5]  # Values of the capture radius
   targets: {}  # Your own targets, each as name: a CSV file of x, y waypoints
+  search_connectivities: [30, 51]  # Values of r at which chaos is compared with other searches
   repeats: 10  # Other random networks in the robustness study
 
 identifier:  # The study of a better identifier
@@ -149,9 +150,15 @@ identifier:  # The study of a better identifier
 
 robustness:  # The robustness study of Carroll's claims
   repeats: 10  # Other reservoirs, each selected from its own seed
-  sections: 24  # Sections of each system
+  sections: 32  # Sections of each system
   candidates: 16  # Random networks in each selection
   nodes: [10, 20, 30, 50, 100, 140]  # Values of M
+  lengths: [1200, 2000, 3500, 6000]  # Values of N
+  tuning:  # The sweep of λ
+    time_constants: [1, 3, 4, 5, 6, 7, 8, 9, 10]  # Values of λ
+    sections: 3  # Sections of each system that are fitted at each λ
+  substeps: [3, 4]  # Other numbers of RK4 substeps to try
+  raw_substeps: 8  # Substeps that keep signals stable when not normalised
 
 recording_sweeps:  # The sweeps over your recordings
   reading:  # How the files are read

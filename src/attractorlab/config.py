@@ -91,6 +91,11 @@ class Config(Settings):
         if self.studies.identifier:
             least = max(self.identifier.transient + readout.max_delay, embedding, 63) + 1
             ranges["identifier.lengths"] = (self.identifier.lengths, least, longest)
+        if self.studies.robustness:
+            ranges["robustness.lengths"] = (
+                self.robustness.lengths,
+                *ranges["identification.lengths"][1:],
+            )
         for key, (values, low, high) in ranges.items():
             if outside := [value for value in values if not low <= value <= high]:
                 raise ValueError(

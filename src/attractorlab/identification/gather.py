@@ -37,8 +37,15 @@ def published(scores: xr.Dataset, **headline: Any) -> xr.Dataset:
 
 
 def gather(
-    points: list[xr.Dataset], dimension: str, values: list[int | float], methods: list[str]
+    points: list[xr.Dataset], dimension: str, values: Sequence[int | float], methods: list[str]
 ) -> xr.Dataset:
     """One sweep's curve. Only the sweep over ``length`` has every method in its headline."""
     scores = stacked([point.sel({"method": methods}) for point in points], dimension, values)
     return published(scores) if dimension == "length" else published(scores, method=methods[0])
+
+
+def gather_grid(
+    points: list[list[xr.Dataset]], lengths: list[int], noise: list[float]
+) -> xr.Dataset:
+    """Every method's P_E over length and noise, from a list of points for each length."""
+    return published(stacked([stacked(row, "noise", noise) for row in points], "length", lengths))

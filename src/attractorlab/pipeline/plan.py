@@ -199,5 +199,11 @@ class Plan:
         self.rules.append(rule)
         return rule
 
+    def wanted(self, studies: Mapping[str, bool]) -> list[Rule]:
+        """The rules that have jobs, less those of the studies that are switched off."""
+        return [
+            rule for rule in self.rules if rule.jobs and (not rule.study or studies[rule.study])
+        ]
+
     def __iter__(self) -> Iterator[Job]:
         return (job for rule in self.rules for job in rule.jobs.values())

@@ -46,8 +46,7 @@ class Run:
     def __init__(self, config: Config, plan: Plan) -> None:
         # Absolute, since Snakemake returns to the first working folder before the closing lines.
         self.config, self.plan, self.results = config, plan, config.results.absolute()
-        on = {"", *(study for study, wanted in config.studies if wanted)}
-        self.rules = [rule for rule in plan.rules if rule.jobs and rule.study in on]
+        self.rules = plan.wanted(dict(config.studies))
         self.jobs = [job for rule in self.rules for job in rule.jobs.values()]
         self._published = [o for job in self.jobs if job.is_published for o in job.outputs]
         self.began, self.failed = time.time(), False

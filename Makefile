@@ -1,0 +1,44 @@
+# Each target builds .venv when it needs to, and then runs one command.
+# ARGS goes on to that command: make paper ARGS=--dry-run
+PYTHON ?= python3
+CORES ?= all
+BIN = .venv/bin
+INSTALL = $(BIN)/python -m pip install --quiet --no-deps
+SNAKEMAKE = $(BIN)/python -m snakemake --cores $(CORES) $(ARGS)
+
+.PHONY: paper quick extended test test-slow lint bench
+
+paper: .venv/installed
+	@$(SNAKEMAKE)
+
+quick extended: .venv/installed
+	@$(SNAKEMAKE) --configfile workflow/configs/$@.yaml
+
+test: .venv/installed-dev
+	$(BIN)/python -m pytest -n auto --dist loadgroup $(ARGS)
+
+test-slow: .venv/installed-dev
+	$(BIN)/python -m pytest -m slow -n 2 --dist loadgroup $(ARGS)
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/snakefmt --check Snakefile workflow
+	$(BIN)/python -m snakemake --lint --configfile workflow/configs/extended.yaml
+
+bench: .venv/installed-bench
+	$(BIN)/python -m benchmarks.run $(ARGS)
+
+.venv/installed: requirements.txt pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or later is needed: make PYTHON=python3.12")'
+	@echo "Installing into .venv, which takes a minute or two."
+	@$(PYTHON) -m venv .venv
+	@$(INSTALL) -r requirements.txt -e .
+	@$(BIN)/python -m compileall -q src
+	@touch $@
+
+.venv/installed-%: requirements-%.txt .venv/installed
+	$(INSTALL) -r $<
+	@touch $@

@@ -1,0 +1,20 @@
+# snakemake --workflow-profile profiles/slurm
+# This replaces profiles/default. Each rule states its own memory and runtime.
+executor: slurm
+jobs: 128
+# Small jobs run where Snakemake does.
+local-cores: 2
+# Memory and runtime double with each retry.
+retries: 2
+latency-wait: 60
+# Set your own here, or with --default-resources slurm_account=… slurm_partition=…
+# default-resources:
+#   slurm_account: my-account
+#   slurm_partition: my-partition
+
+# As in profiles/default, but Snakemake keeps its own lock, since cluster jobs outlive it.
+rerun-triggers: [mtime]
+max-checksum-file-size: "0"
+rerun-incomplete: true
+scheduler: greedy
+quiet: [rules, host]

@@ -1,0 +1,1 @@
+"""The figures of Carroll 2018, under their numbers there."""

@@ -1,0 +1,64 @@
+"""Fig. 4: the training error against the time constant."""
+
+import xarray as xr
+from matplotlib.ticker import MaxNLocator
+
+from attractorlab.figures.style import BLUE, GREY, PAGE, RED, Plate, band, panels, styled
+from attractorlab.intervals import with_interval
+from attractorlab.signals.readings import lineups
+
+
+@styled
+def draw(errors: xr.Dataset) -> Plate:
+    systems = errors.isel(signal=next(iter(lineups(errors).values())))
+    x, single = systems.time_constant, systems.single_step_error
+    mean = with_interval("error", "E_T", systems.training_error.mean("signal", skipna=False))
+    figure, (left, right) = panels(1, 2, width=PAGE, height=2.8, width_ratios=(3, 2))
+    each = left.plot(x, systems.training_error.isel(resample=0), color=GREY, linewidth=0.3)
+    each[0].set_label("each system")
+    band(
+        left,
+        x,
+        mean.error,
+        mean.error_low,
+        mean.error_high,
+        color=BLUE,
+        marker="o",
+        label="mean, with substeps",
+    )
+    left.plot(
+        x,
+        single.mean("signal", skipna=False),
+        "s--",
+        color=RED,
+        markerfacecolor="white",
+        label="mean, one step (while none diverges)",
+    )
+    left.set(
+        xlabel="time constant λ",
+        ylabel="training error $E_T$",
+        yscale="log",
+        title="(a) target equal to the input",
+    )
+    left.legend()
+    diverged = single.isnull().sum("signal")
+    right.plot(x, diverged, "s--", color=RED, markerfacecolor="white", label="one step")
+    right.plot(
+        x,
+        systems.training_error.isel(resample=0).isnull().sum("signal"),
+        "o-",
+        color=BLUE,
+        label="with substeps",
+    )
+    right.set(xlabel="time constant λ", ylabel="systems that diverge", title="(b) stability of RK4")
+    right.yaxis.set_major_locator(MaxNLocator(integer=True))
+    right.legend()
+    near = abs(x - 7).idxmin().item()
+    return Plate(
+        figure,
+        "Training error against the time constant",
+        f"With substeps, the mean E_T is least ({mean.error.min():.2g}) at λ = {mean.error.idxmin().item():g}, "
+        f"and {mean.error.sel(time_constant=near):.2g} at λ = {near:g}. There, with one RK4 step a sample, "
+        f"{diverged.sel(time_constant=near).item()} of {systems.sizes['signal']} systems diverge.",
+        "The mean is small at λ = 7, with RK4 at step 0.1, and every system's minimum is near there.",
+    )

@@ -1,0 +1,1 @@
+"""The figures of the studies that go past the papers."""

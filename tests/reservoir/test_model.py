@@ -1,0 +1,84 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import attractorlab as al
+from attractorlab.reservoir.selection import select_network
+from attractorlab.reservoir.settings import NodeSettings, ReadoutSettings, SelectionSettings
+from attractorlab.signals.catalogue import SPROTT
+from attractorlab.signals.flow import Sampling
+from tests.reservoir import oracle
+
+
+@pytest.mark.parametrize("node", ["cubic", "sigmoid"])
+@pytest.mark.parametrize(("nodes", "length"), [(100, 1), (100, 300), (100, 2051), (7, 17_001)])
+def test_states_match_the_oracle(sprott_sections, node, nodes, length):
+    reservoir, signal = al.Reservoir.random(nodes, node=node), sprott_sections.ravel()[:length]
+    expected = oracle.states(reservoir.A, reservoir.W, signal[None], node)[0]
+    np.testing.assert_allclose(reservoir.run(signal), expected, rtol=0, atol=1e-12)
+
+
+def test_a_reservoir_that_hardly_forgets_is_still_run_in_order(sprott_sections):
+    reservoir, signal = al.Reservoir.random(10, time_constant=0.001), sprott_sections.ravel()[:3000]
+    expected = oracle.states(reservoir.A, reservoir.W, signal[None], time_constant=0.001)[0]
+    np.testing.assert_allclose(reservoir.run(signal), expected, rtol=0, atol=1e-12)
+
+
+@given(st.floats(-3000, 3000))
+def test_the_sigmoid_is_exact_over_its_whole_range(level):
+    states = al.Reservoir([[0.0]], [1.0], "sigmoid", gain=1.0).run([level, 0.0])[:, 0]
+    assert states[1] == pytest.approx(np.exp(-np.logaddexp(0, -states[0])), rel=1e-13, abs=1e-300)
+
+
+@given(st.integers(2, 60), st.integers(0, 1000))
+def test_random_networks_are_as_the_paper_describes(nodes, seed):
+    reservoir = al.Reservoir.random(nodes, seed)
+    links = reservoir.A != 0
+    assert links.sum() == max(nodes, round(0.2 * nodes**2))
+    assert (links & ~np.eye(nodes, dtype=bool)).any(axis=1).all()
+    assert np.abs(np.linalg.eigvals(reservoir.A).real).max() == pytest.approx(0.5, rel=1e-3)
+    assert np.abs(reservoir.W).max() <= 0.5
+
+
+def test_substeps_follow_the_time_constant_alone():
+    counts = [al.Reservoir.random(5, time_constant=value).substeps for value in (1, 7, 7.5, 14)]
+    assert counts == [2, 2, 3, 4]
+
+
+def test_a_diverged_run_is_an_error(sprott_sections):
+    unstable = al.Reservoir.random(time_constant=10, substeps=1)
+    with pytest.raises(al.InputError, match="diverged on the signal"):
+        unstable.run(sprott_sections[0])
+    with pytest.raises(al.InputError, match="diverged on section 0"):
+        al.coefficients(unstable, sprott_sections[:3])
+
+
+@pytest.mark.parametrize(
+    ("make", "message"),
+    [
+        (lambda: al.Reservoir(np.eye(3), np.ones(4)), "4 × 4"),
+        (lambda: al.Reservoir(np.eye(2), np.ones(2), "tanh"), "cubic, sigmoid"),
+        (lambda: al.Reservoir(np.eye(2), np.ones(2), gain=1), "not gain"),
+        (lambda: al.Reservoir.random(1), "nodes must be"),
+        (lambda: al.Reservoir.random(5).run([0, np.nan]), "nan at time 1"),
+        (lambda: al.Reservoir.random(5).run([[0, 1]]), r"array \(time\)"),
+        (lambda: al.Reservoir.random(5).run([1j]), "real numbers"),
+    ],
+)
+def test_bad_input_is_named(make, message):
+    with pytest.raises(al.InputError, match=message):
+        make()
+
+
+def test_selection_keeps_the_candidate_with_the_least_error():
+    selection, readout = SelectionSettings(candidates=11), ReadoutSettings(transient=100)
+    chosen = select_network(
+        12, SPROTT["B"], Sampling(), 1200, selection, NodeSettings(), readout, 3
+    )
+    signal = oracle.normalised(al.sprott("B", 1200)[None])
+    candidates = [al.Reservoir.random(12, 3, candidate=number) for number in range(11)]
+    runs = [oracle.states(c.A, c.W, signal, time_constant=1, substeps=1)[0] for c in candidates]
+    errors = [oracle.readout(run, signal[0], [0], transient=100)[1][0] for run in runs]
+    np.testing.assert_allclose(chosen.training_error, errors, rtol=1e-7)
+    np.testing.assert_array_equal(chosen.A, candidates[np.argmin(errors)].A)

@@ -1,0 +1,102 @@
+import hashlib
+
+import numpy as np
+import pytest
+from pydantic import ValidationError
+
+import attractorlab as al
+from attractorlab.signals.catalogue import SMALL_START, SPROTT
+from attractorlab.signals.flow import Flow, Sampling
+from attractorlab.signals.integrate import integrate
+from attractorlab.signals.lyapunov import lyapunov_exponents
+from tests.signals.oracle import rk4
+
+FROM_THE_START = Sampling(lead_in=0)
+# Sprott (1994), Phys. Rev. E 50, R647, table I.
+PUBLISHED = [0.014, 0.210, 0.163, 0.103, 0.078, 0.117, 0.034, 0.117, 0.012, 0.076]
+PUBLISHED += [0.038, 0.061, 0.044, 0.076, 0.049, 0.087, 0.109, 0.062, 0.188]
+
+
+def test_a_signal_is_the_oracles_to_the_last_bit():
+    expected = rk4(lambda t, x, y, z: (-y, x + z, x * z + 3 * y * y), SMALL_START, 200)
+    np.testing.assert_array_equal(integrate({"D": SPROTT["D"]}, 200, FROM_THE_START)[0], expected)
+
+
+def test_functions_parameters_time_and_many_variables():
+    flow = Flow(
+        equations={
+            "a": "b",
+            "b": "-k*b - sin(a) + cos(pi*t) + c^2 - d",
+            "c": "-abs(a)**1.5 * c",
+            "d": "sign(a) * min(e, exp(-a)) - d",
+        },
+        parameters={"k": 0.3},
+        start=[1, 0, 0.5, 0],
+    )
+
+    def rates(t, a, b, c, d):
+        force = -0.3 * b - np.sin(a) + np.cos(np.pi * t) + c * c - d
+        return b, force, -(abs(a) ** 1.5) * c, np.sign(a) * min(np.e, np.exp(-a)) - d
+
+    found = integrate({"mine": flow}, 20, FROM_THE_START)[0]
+    np.testing.assert_allclose(found, rk4(rates, flow.start, 20), rtol=0, atol=1e-12)
+
+
+def test_rk4_converges_at_fourth_order():
+    circle = Flow(equations={"x": "-y", "y": "x"}, start=[1, 0])
+    errors = [
+        np.abs(
+            integrate({"o": circle}, 20, Sampling(step=1 / n, keep_every=n, lead_in=0))
+            - np.cos(np.arange(1, 21))
+        ).max()
+        for n in (8, 16, 32)
+    ]
+    np.testing.assert_allclose(np.log2(errors[:-1]) - np.log2(errors[1:]), 4, atol=0.1)
+
+
+@pytest.mark.checksum
+def test_sprott_signals_are_the_same_on_every_cpu():
+    signals = integrate(SPROTT, 6000)
+    assert hashlib.sha256(signals.astype("<f8").tobytes()).hexdigest()[:16] == "8d4f0945a9933495"
+    np.testing.assert_array_equal(al.sprott("Q", 100), signals[16, :100])
+
+
+def test_lyapunov_exponents_are_the_published_ones():
+    torus = SPROTT["A"].model_copy(update={"start": SMALL_START})
+    found = lyapunov_exponents(SPROTT | {"torus": torus}, Sampling(), 60_000, 1)[:, 0]
+    np.testing.assert_allclose(found[:-1], PUBLISHED, rtol=0.03, atol=0.004)
+    assert abs(found[-1]) < 0.001
+
+
+@pytest.mark.parametrize(
+    ("equations", "message"),
+    [
+        ({"x": "x*x", "y": "0"}, "diverges"),
+        ({"x": "1", "y": "0"}, "diverges"),
+        ({"x": "0.002*x - y", "y": "x"}, "diverges"),
+        ({"x": "log(x - 2)", "y": "0"}, "diverges"),
+        ({"x": "3 - x", "y": "0"}, "settles to a point"),
+        ({"x": "-0.005*x - y", "y": "x"}, "settles to a point"),
+        ({"x": "0", "y": "0"}, "settles to a point"),
+    ],
+)
+def test_a_flow_with_no_lasting_motion_is_refused_by_name(equations, message):
+    with pytest.raises(al.InputError, match=f"flow mine {message}"):
+        integrate({"B": SPROTT["B"], "mine": Flow(equations=equations, start=[1, 0])}, 3000)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("__import__('os').getpid()", "not arithmetic"),
+        ("x.real", "not arithmetic"),
+        ("2x", "write products with"),
+        ("x + w", "w is not a variable"),
+        ("sine(x)", "sine is not one of the functions"),
+        ("sin(x, x)", "takes 1"),
+        ("-" * 5000 + "x", "at most 600"),
+    ],
+)
+def test_an_equation_is_only_ever_arithmetic(text, message):
+    with pytest.raises(ValidationError, match=f"equations.x: .*{message}"):
+        Flow(equations={"x": text}, start=[0])
