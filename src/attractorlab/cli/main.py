@@ -6,12 +6,13 @@ import sys
 from collections.abc import Sequence
 from types import ModuleType
 
+from attractorlab.cli import changes, compare, example, fit, identify, inspect, reproduce
 from attractorlab.errors import InputError
 
 # Each has add_parser(subparsers), which sets the default ``run``: a function from the parsed
 # arguments to the exit status. A command that also sets the default ``passed_on=[]`` receives
 # the arguments that it does not know there.
-COMMANDS: tuple[ModuleType, ...] = ()
+COMMANDS: tuple[ModuleType, ...] = (reproduce, example, inspect, fit, identify, compare, changes)
 
 
 def build_parser() -> argparse.ArgumentParser:

@@ -2,8 +2,9 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import Field, ValidationError
 
+from attractorlab.errors import InputError
 from attractorlab.settings import Ascending, Count, Distinct, NonNegative, Positive, Settings, Whole
 
 
@@ -21,6 +22,14 @@ class ReadingSettings(Settings):
     )
 
 
+def reading_settings(**options: object) -> ReadingSettings:
+    try:
+        return ReadingSettings.model_validate(options)
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise InputError(f"{first['loc'][0]}: {first['msg']}, not {first['input']!r}") from error
+
+
 class RecordingSweepSettings(Settings):
     """The sweeps over the files that ``recordings`` names."""
 
@@ -30,7 +39,7 @@ class RecordingSweepSettings(Settings):
         description="Samples N in a recording; those longer than the recordings are left out.",
     )
     nodes: Annotated[list[Annotated[Whole, Field(ge=2, le=64)]], Distinct, Ascending] = Field(
-        [4, 8, 16, 24, 32], description="Nodes M in the fingerprint's reservoir."
+        [4, 8, 16, 25, 40], description="Nodes M in the fingerprint's reservoir."
     )
     noise: Annotated[list[NonNegative], Distinct, Ascending] = Field(
         [0, 0.05, 0.1, 0.2, 0.5, 1, 2],

@@ -20,7 +20,7 @@ class Entry(NamedTuple):
 
 class Listing(NamedTuple):
     entries: list[Entry]
-    skipped: list[Path]  # visible files in the labels' folders that are not recordings
+    skipped: list[Path]  # visible files that are not recordings, or have no label
 
 
 def list_labelled(path: Path) -> Listing | None:
@@ -36,13 +36,23 @@ def list_labelled(path: Path) -> Listing | None:
     return Listing(sorted(Entry(*pair) for pair in pairs), []) if pairs else None
 
 
+def labelled_files(path: Path) -> list[Entry]:
+    """The files that the config's ``recordings`` names."""
+    listing = list_labelled(path)
+    if listing is None:
+        raise InputError(f"recordings: {path} must be a folder, or a sheet of files and labels")
+    if len({entry.label for entry in listing.entries}) < 2:
+        raise InputError(f"recordings: {path} has one label, and telling labels apart needs two")
+    return listing.entries
+
+
 def _list_folder(folder: Path) -> Listing:
     children = _visible(folder)
     for sheet in children:
         is_sheet = sheet.suffix.lower() in _SHEETS and "label" in sheet.stem.lower()
         if is_sheet and sheet.is_file() and (listing := list_labelled(sheet)):
             return listing
-    entries, skipped = [], []
+    entries, skipped = [], [path for path in children if not path.is_dir()]
     for subfolder in filter(Path.is_dir, children):
         for file in _files_under(subfolder):
             if _is_recording(file):

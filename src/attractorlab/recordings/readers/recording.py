@@ -5,11 +5,9 @@ from pathlib import Path
 
 import numpy as np
 import xarray as xr
-from pydantic import ValidationError
 
-from attractorlab.errors import InputError
 from attractorlab.recordings.readers.signals import Recording, read_signals
-from attractorlab.recordings.settings import ReadingSettings
+from attractorlab.recordings.settings import reading_settings
 
 
 def read_recording(
@@ -32,14 +30,6 @@ def read_recording(
     chosen = [channels] if isinstance(channels, str) else channels
     reading = reading_settings(channels=chosen, rate=rate, decimal=decimal)
     return as_array(read_signals(Path(path), reading))
-
-
-def reading_settings(**options: object) -> ReadingSettings:
-    try:
-        return ReadingSettings.model_validate(options)
-    except ValidationError as error:
-        first = error.errors()[0]
-        raise InputError(f"{first['loc'][0]}: {first['msg']}, not {first['input']!r}") from error
 
 
 def as_array(recording: Recording) -> xr.DataArray:

@@ -1,5 +1,6 @@
 """A file's signals, apart from its times, with their gaps marked."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -34,6 +35,23 @@ class Recording:
     @property
     def gaps(self) -> NDArray[np.bool_]:
         return np.isnan(self.values).any(axis=0)
+
+    def series(self) -> list["Recording"]:
+        """Itself, or each series of a labelled set as a recording of its own."""
+        if self.labels is None:
+            return [self]
+        members = defaultdict(list)
+        for at, name in enumerate(self.channels):
+            members[name.partition(".")[0]].append(at)
+        return [
+            Recording(
+                f"{self.source}, {name}",
+                self.values[rows],
+                [unnamed(at + 1) for at in range(len(rows))],
+                self.rate,
+            )
+            for name, rows in members.items()
+        ]
 
     def times(self, samples: NDArray[np.intp]) -> NDArray[np.float64] | None:
         """The time of some samples in seconds, if it is known."""

@@ -1,0 +1,69 @@
+"""The options that several commands share."""
+
+import argparse
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from attractorlab.errors import InputError
+
+if TYPE_CHECKING:
+    from attractorlab.recordings.settings import ReadingSettings
+
+_PICTURES = (".png", ".pdf", ".svg")
+
+
+def add_command(subparsers: Any, name: str, about: str, example: str) -> argparse.ArgumentParser:
+    summary = about.partition(". ")[0].rstrip(".")
+    return subparsers.add_parser(
+        name,
+        help=summary[0].lower() + summary[1:],
+        description=about,
+        epilog=f"example: attractorlab {name} {example}",
+    )
+
+
+def add_reading(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("reading (most files need none of these)")
+    group.add_argument(
+        "--channels",
+        action="append",
+        metavar="NAME",
+        help="use this column or variable; give it again for each further one",
+    )
+    group.add_argument("--rate", type=float, metavar="HZ", help="for files that state no rate")
+    group.add_argument("--decimal", choices=".,", metavar="MARK", help="decimal mark: . or ,")
+
+
+def reading_of(arguments: argparse.Namespace) -> "ReadingSettings":
+    from attractorlab.recordings.settings import ReadingSettings, reading_settings
+
+    return reading_settings(
+        **{key: getattr(arguments, key) for key in ReadingSettings.model_fields}
+    )
+
+
+def add_plot(parser: argparse.ArgumentParser, default: str) -> None:
+    group = parser.add_mutually_exclusive_group()
+    group.add_argument(
+        "--plot", type=Path, metavar="PICTURE", help=f".png, .pdf or .svg (default: {default})"
+    )
+    group.add_argument("--no-plot", action="store_true", help="draw nothing")
+
+
+def plot_path(arguments: argparse.Namespace, default: Path, inputs: Iterable[Path]) -> Path | None:
+    """Where the picture goes, checked before the work starts."""
+    if arguments.no_plot:
+        return None
+    path = arguments.plot or default
+    refuse_overwriting(path, inputs)
+    if path.suffix.lower() not in _PICTURES:
+        raise InputError(f"--plot must end in {', '.join(_PICTURES)}, not {path}")
+    return path
+
+
+def refuse_overwriting(output: Path, inputs: Iterable[Path]) -> None:
+    if output.is_dir():
+        raise InputError(f"{output}: is a folder; name a file to write")
+    if output.exists() and any(path.exists() and path.samefile(output) for path in inputs):
+        raise InputError(f"{output}: is one of the inputs, so it is not written over")

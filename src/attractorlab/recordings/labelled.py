@@ -1,0 +1,45 @@
+"""A labelled set of recordings: a folder, a label sheet or a UCR file."""
+
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from attractorlab.errors import InputError
+from attractorlab.recordings.measuring import Source
+from attractorlab.recordings.readers.contents import unnamed
+from attractorlab.recordings.readers.listing import list_labelled
+from attractorlab.recordings.readers.rows import read_ucr
+from attractorlab.recordings.readers.signals import Recording
+from attractorlab.recordings.readers.suffixes import FORMATS
+from attractorlab.recordings.series import LEAST_LENGTH
+from attractorlab.recordings.settings import ReadingSettings
+
+_FORMS = (
+    "a folder with a subfolder for each label, a sheet with the columns file and label, or a UCR "
+    "file with a label and a series in each row"
+)
+
+
+class LabelledSet(NamedTuple):
+    sources: list[Source]
+    labels: list[str]
+    files: list[Path]
+    skipped: list[Path]
+
+
+def read_labelled(path: Path, reading: ReadingSettings) -> LabelledSet:
+    if listing := list_labelled(path):
+        files, labels = map(list, zip(*listing.entries, strict=True))
+        sources = [Source.of_file(file, reading) for file in files]
+        return LabelledSet(sources, labels, [path, *files], listing.skipped)
+    if FORMATS.get(path.suffix.lower(), "text") not in ("text", "series"):
+        raise InputError(f"{path}: is not {_FORMS}")
+    rows = read_ucr(path, reading.decimal)
+    if rows[0][1].shape[1] < LEAST_LENGTH:
+        raise InputError(f"{path}: names no file that is here, and is not {_FORMS}")
+    sources = []
+    for number, (_, values) in enumerate(rows, 1):
+        channels = [unnamed(at + 1) for at in range(len(values))]
+        name = f"{path}, series {number}"
+        sources.append(Source(partial(Recording, name, values, channels, reading.rate)))
+    return LabelledSet(sources, [label for label, _ in rows], [path], [])

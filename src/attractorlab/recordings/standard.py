@@ -1,0 +1,106 @@
+"""Bringing recordings to one set of channels, one sampling rate and one scale."""
+
+import json
+from collections import Counter
+from collections.abc import Sequence
+from fractions import Fraction
+from typing import NamedTuple, Self
+
+import numpy as np
+import xarray as xr
+from numpy.typing import NDArray
+
+from attractorlab.errors import InputError
+from attractorlab.recordings.readers.contents import is_unnamed
+from attractorlab.recordings.readers.names import find_channels, match_channels
+from attractorlab.recordings.readers.signals import Recording
+from attractorlab.recordings.series import LEAST_LENGTH, check_series
+
+SAME_RATE = 0.005  # rates within this share of each other count as one
+_MOST_RAISED, _MOST_LOWERED = 1.1, 100
+
+
+class Standard(NamedTuple):
+    """The form of the recordings that a model takes. None stands for not known."""
+
+    channels: tuple[str, ...]
+    rate: float | None = None
+    full_scale: float | None = None
+    picked: bool = False  # the channels are some of a file's, so even numbers name them
+
+    @classmethod
+    def of(cls, recording: Recording, picked: bool = False) -> Self:
+        """A recording's own form. A constant channel, such as an unused input, is no part of it."""
+        varies = np.fmin.reduce(recording.values, axis=1) < np.fmax.reduce(recording.values, axis=1)
+        used = tuple(name for name, on in zip(recording.channels, varies, strict=True) if on)
+        channels = used or tuple(recording.channels)
+        picked = picked or len(channels) < len(varies)
+        return cls(channels, recording.rate, recording.full_scale, picked)
+
+    @classmethod
+    def common(cls, standards: Sequence[Self]) -> Self:
+        """The commonest channels and scale, and the lowest rate, since none can be raised."""
+        counts = Counter(frozenset(standard.channels) for standard in standards)
+        first = max(standards, key=lambda s: (counts[frozenset(s.channels)], len(s.channels)))
+        scales = Counter(standard.full_scale for standard in standards if standard.full_scale)
+        return first._replace(
+            rate=min((standard.rate for standard in standards if standard.rate), default=None),
+            full_scale=max(scales, key=scales.__getitem__, default=None),
+        )
+
+    def admits(self, other: Self) -> bool:
+        """Whether a recording of the other form needs no change."""
+        same_scale = other.full_scale in (None, self.full_scale)
+        return other.channels == self.channels and same_scale and self.rate_ratio(other.rate) == 1
+
+    def rate_ratio(self, rate: float | None) -> float:
+        """What a recording's rate must be multiplied by. One that is not known is taken as ours."""
+        ratio = self.rate / rate if self.rate and rate else 1
+        return 1 if abs(ratio - 1) <= SAME_RATE else ratio
+
+    def to_text(self) -> str:
+        return json.dumps(self._asdict())
+
+    @classmethod
+    def from_text(cls, text: str) -> Self:
+        fields = json.loads(text)
+        return cls(**fields | {"channels": tuple(fields["channels"])})
+
+
+def conform(recording: Recording, standard: Standard, least: int = LEAST_LENGTH) -> xr.DataArray:
+    """The recording (channel, time) in the standard's form, or an error that names it."""
+    source, present = recording.source, recording.channels
+    by_number = standard.picked and all(map(is_unnamed, present)) and len(present) > 1
+    find = find_channels if by_number and {*standard.channels} <= {*present} else match_channels
+    order = find(source, standard.channels, present)
+    values = recording.values if order == list(range(len(present))) else recording.values[order]
+    if standard.full_scale and recording.full_scale not in (None, standard.full_scale):
+        values = values * (standard.full_scale / (recording.full_scale or 1))
+    coordinates = {"channel": list(standard.channels)}
+    values = check_series(xr.DataArray(values, coordinates, ("channel", "time")), source, least)
+    if (ratio := standard.rate_ratio(recording.rate)) != 1:
+        rates = f"{source}: is sampled at {recording.rate:g} Hz, and {standard.rate:g} Hz is needed"
+        if ratio > _MOST_RAISED:
+            raise InputError(f"{rates}; what it did not record cannot be made up")
+        if ratio < 1 / _MOST_LOWERED:
+            raise InputError(f"{rates}; check the units of the files' times")
+        values = check_series(_resampled(values, ratio), f"{rates}. At that rate it", least)
+    return xr.DataArray(values, coordinates, ("channel", "time"))
+
+
+def _resampled(values: NDArray[np.float64], ratio: float) -> NDArray[np.float64]:
+    from scipy.signal import resample_poly
+
+    down, up = Fraction(1 / ratio).limit_denominator(500).as_integer_ratio()
+    channels = []
+    for channel in values:
+        gaps = np.isnan(channel)
+        if gaps.any():
+            channel = np.interp(np.arange(len(gaps)), np.flatnonzero(~gaps), channel[~gaps])
+        # Without its mean, which the filter's ripple would turn into a tone.
+        mean = channel.mean()
+        changed = resample_poly(channel - mean, up, down, padtype="reflect") + mean
+        if gaps.any():
+            changed[gaps[np.arange(len(changed)) * down // up]] = np.nan
+        channels.append(changed)
+    return np.array(channels)

@@ -1,0 +1,94 @@
+"""How accuracy on users' recordings depends on their length, the nodes and added noise."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import xarray as xr
+from numpy.typing import NDArray
+
+from attractorlab.errors import InputError
+from attractorlab.randomness import stream
+from attractorlab.recordings.accuracy import accuracy_from, accuracy_of
+from attractorlab.recordings.classifier import FingerprintClassifier
+from attractorlab.recordings.fingerprint import DEFAULT_NODES
+from attractorlab.recordings.series import check_series
+from attractorlab.recordings.validation import cross_validate
+
+MOST_WINDOWS = 400  # in all, though each recording gives one
+_LONG_ENOUGH = 0.8  # the share of the recordings that must reach a length for it to be scored
+_LONG_NAMES = {
+    "length": "samples N in a recording",
+    "nodes": "nodes M",
+    "noise": "added noise, in deviations of the signal",
+}
+
+
+def join_excerpts(
+    excerpts: Sequence[NDArray[np.float64]], labels: Sequence[str], rate: float | None
+) -> xr.Dataset:
+    """The recordings' pieces (piece, channel, time) in one array, padded with NaN."""
+    each = max(1, MOST_WINDOWS // len(excerpts))
+    pieces = [
+        (owner, piece)
+        for owner, some in enumerate(excerpts)
+        for piece in some[:: -(-len(some) // each)]
+    ]
+    lengths = [piece.shape[1] for _, piece in pieces]
+    signal = np.full((len(pieces), len(pieces[0][1]), max(lengths)), np.nan)
+    for row, (_, piece) in zip(signal, pieces, strict=True):
+        row[:, : piece.shape[1]] = piece
+    owners = [owner for owner, _ in pieces]
+    return xr.Dataset(
+        {
+            "signal": (("piece", "channel", "time"), signal, {"long_name": "signal"}),
+            "samples": ("piece", lengths, {"long_name": "samples before the padding"}),
+            "recording": ("piece", owners, {"long_name": "recording"}),
+            "label": ("piece", [labels[owner] for owner in owners], {"long_name": "label"}),
+        },
+        attrs={"rate": rate} if rate else {},
+    )
+
+
+def score(
+    windows: xr.Dataset,
+    seed: int,
+    length: int | None = None,
+    nodes: int = DEFAULT_NODES,
+    noise: float = 0.0,
+) -> xr.Dataset:
+    """Accuracy by recording, when training and test alike have this length and noise.
+
+    It is NaN at a length that too few recordings reach.
+    """
+    owners, labels = windows["recording"].values, windows["label"].values.astype(str)
+    series, used = [], []
+    for at, samples in enumerate(windows["samples"].values.tolist()):
+        if samples < (length or 0):
+            continue
+        start = (samples - (length or samples)) // 2
+        try:
+            piece = check_series(
+                windows["signal"][at].values[:, start:][:, : length or samples], ""
+            )
+        except InputError:  # the signal stands still here, or is mostly gap
+            continue
+        draw = stream(seed, "recording noise", at).standard_normal(piece.shape)
+        series.append(piece + noise * np.nanstd(piece, axis=1, keepdims=True) * draw)
+        used.append(at)
+    if len({*owners[used]}) < _LONG_ENOUGH * len({*owners}) or {*labels[used]} != {*labels}:
+        return accuracy_from(0, 0)
+    found = cross_validate(FingerprintClassifier(nodes, seed), series, labels[used], owners[used])
+    return accuracy_of(found, owners[used])
+
+
+def gather(
+    scores: list[xr.Dataset], over: str, values: list[int] | list[float], windows: xr.Dataset
+) -> xr.Dataset:
+    swept = xr.concat(scores, over, combine_attrs="override").drop_attrs(deep=False)
+    return swept.assign_coords(
+        {over: (over, values, {"long_name": _LONG_NAMES[over]})}
+    ).assign_attrs(
+        {"rate": windows.attrs["rate"]} if "rate" in windows.attrs else {},
+        labels=len({*windows["label"].values}),
+        typical_length=int(np.median(windows["samples"])),
+    )

@@ -1,0 +1,64 @@
+"""Models of files: a classifier, with the form of the recordings that it takes."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple, Self
+
+import xarray as xr
+
+from attractorlab import store
+from attractorlab.errors import InputError
+from attractorlab.recordings.accuracy import accuracy_of
+from attractorlab.recordings.classifier import FingerprintClassifier
+from attractorlab.recordings.readers.contents import unnamed
+from attractorlab.recordings.readers.signals import Recording
+from attractorlab.recordings.standard import Standard, conform
+from attractorlab.recordings.validation import cross_validate
+
+
+class Verdict(NamedTuple):
+    label: str  # the likeliest, even of a recording that is unknown
+    probability: float
+    is_unknown: bool
+
+
+class Model(NamedTuple):
+    classifier: FingerprintClassifier
+    standard: Standard
+
+    @classmethod
+    def fit(
+        cls, measured: Sequence[xr.Dataset], labels: Sequence[str], standard: Standard, seed: int
+    ) -> Self:
+        return cls(FingerprintClassifier(random_state=seed).fit(measured, labels), standard)
+
+    def to_dataset(self) -> xr.Dataset:
+        return self.classifier.to_dataset().assign_attrs(standard=self.standard.to_text())
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        """One that ``FingerprintClassifier.save`` wrote takes recordings at any rate."""
+        dataset = store.load(path)
+        classifier = FingerprintClassifier.from_dataset(dataset, str(path))
+        if "standard" not in dataset.attrs:
+            names = (name or unnamed(at) for at, name in enumerate(classifier.channels_, 1))
+            return cls(classifier, Standard(tuple(names)))
+        try:
+            return cls(classifier, Standard.from_text(dataset.attrs["standard"]))
+        except (KeyError, TypeError, ValueError) as error:
+            raise InputError(f"{path}: is a damaged model file ({error})") from error
+
+    def identify(self, recording: Recording) -> Verdict:
+        series = conform(recording, self.standard, self.classifier.least_length_)
+        (probabilities,), (is_unknown,) = self.classifier.judge([series])
+        label = self.classifier.classes_[probabilities.argmax()]
+        return Verdict(str(label), float(probabilities.max()), bool(is_unknown))
+
+
+def validate(measured: Sequence[xr.Dataset], labels: Sequence[str], seed: int) -> xr.Dataset:
+    """Accuracy by recording with its interval, the confusion matrix and each prediction."""
+    found = cross_validate(FingerprintClassifier(random_state=seed), measured, labels)
+    sources = [one.attrs["source"] for one in measured]
+    return found.assign(accuracy_of(found)).assign(
+        source=("series", sources, {"long_name": "recording"})
+    )
