@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from attractorlab.errors import InputError
-from attractorlab.reservoir.gram import LEAD_IN, PIECE, covariances, gram_matrices
+from attractorlab.reservoir.gram import LEAD_IN, PIECE, gram_matrices
 from attractorlab.reservoir.model import Reservoir
 
 RESERVOIR = Reservoir.random(7, node="leaky", spectral_bound=0.2, leak=0.9, bias=0.3)
@@ -22,7 +22,6 @@ def test_matches_the_product_of_all_rows(length, delays, washout):
     rows = rows_of(signal, delays, washout)
     gram = gram_matrices(RESERVOIR, [signal], delays, washout)
     np.testing.assert_allclose(gram[0], rows.T @ rows, rtol=1e-9, atol=1e-9)
-    np.testing.assert_allclose(covariances(gram)[0], np.cov(rows[:, :-1].T, ddof=0), atol=1e-11)
 
 
 def test_masked_rows_are_left_out():

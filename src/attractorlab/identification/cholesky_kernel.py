@@ -1,10 +1,25 @@
-"""The compiled loop that takes many small covariances to their log-Cholesky coordinates."""
+"""The compiled loops that take many small Gram matrices to their log-Cholesky coordinates."""
 
 import math
 from typing import Any
 
+from numba import uintp
+
 from attractorlab.compiled.kernel import kernel
 from attractorlab.compiled.lanes import fma, load, sqrt, store, zeros
+
+
+@kernel
+def centre_products(grams: Any, out: Any) -> None:
+    """Packed Gram matrices, whose last row holds the sums and the count, to packed covariances."""
+    for index in range(len(grams)):
+        gram, found = grams[index], out[index]
+        sums, each = gram[len(found) : -1], 1 / max(gram[-1], 1)
+        for row in range(len(sums)):
+            start, mean = row * (row + 1) // 2, sums[row] * each
+            for column in range(row + 1):
+                at = uintp(start + column)
+                found[at] = (gram[at] - mean * sums[column]) * each
 
 
 @kernel

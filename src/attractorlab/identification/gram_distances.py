@@ -1,21 +1,19 @@
 """Distances between Gram matrices, by way of coordinates in which they are Euclidean.
 
-A covariance is *packed* as its lower triangle, row by row.
+Matrices are packed as in ``reservoir.gram``: the lower triangle, row by row.
 """
 
 import math
 from contextlib import AbstractContextManager
 from functools import cache
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.linalg import solve_triangular
 from threadpoolctl import ThreadpoolController
 
 from attractorlab.compiled.lanes import NATIVE, aligned_zeros, shape_of
-from attractorlab.identification.cholesky_kernel import log_cholesky
-from attractorlab.reservoir.gram import covariances
+from attractorlab.identification.cholesky_kernel import centre_products, log_cholesky
 
 # A covariance is drawn towards the reference as if that had been seen for this many rows.
 PRIOR_ROWS = 10
@@ -23,6 +21,7 @@ PRIOR_ROWS = 10
 # between signals to within them, at which a direction keeps a quarter of its length.
 _SHRINKAGE, _DOUBT = 0.1, 3.0
 
+Real = TypeVar("Real", np.float32, np.float64)
 _libraries = cache(ThreadpoolController)
 
 
@@ -32,8 +31,11 @@ def one_blas_thread() -> AbstractContextManager[Any]:
 
 
 def packed_covariances(grams: NDArray[np.float64]) -> NDArray[np.float64]:
-    """The packed covariance of each Gram matrix, whose last column is the constant."""
-    return covariances(grams)[..., *np.tril_indices(grams.shape[-1] - 1)]
+    """Of the columns before the constant, from packed Gram matrices; zeros without rows."""
+    size = math.isqrt(2 * grams.shape[-1]) - 1
+    found = np.empty((*grams.shape[:-1], size * (size + 1) // 2))
+    centre_products(grams.reshape(-1, grams.shape[-1]), found.reshape(-1, found.shape[-1]))
+    return found
 
 
 def own_share(rows: NDArray[np.floating]) -> NDArray[np.float64]:
@@ -50,11 +52,8 @@ def mean_covariance(
 
 
 def coordinates(
-    packed: NDArray[np.floating],
-    rows: NDArray[np.floating],
-    reference: NDArray[np.float64],
-    floor: float,
-) -> NDArray[np.float64]:
+    packed: NDArray[Real], rows: NDArray[np.floating], reference: NDArray[np.float64], floor: float
+) -> NDArray[Real]:
     """Each covariance (matrix, entry) as a vector, with the reference at the origin.
 
     These are the Cholesky factor's entries after whitening by the reference, the diagonal as
@@ -69,8 +68,8 @@ def coordinates(
     lower, ridge = np.tri(size, dtype=bool), floor * np.eye(size)
     square = ridge.copy()
     square[lower] += reference
-    whitener = solve_triangular(np.linalg.cholesky(square), np.eye(size), lower=True)
-    found = np.empty(packed.shape)
+    whitener = np.linalg.inv(np.linalg.cholesky(square))
+    found = np.empty(packed.shape, packed.dtype)
     log_cholesky(
         np.ascontiguousarray(packed),
         own_share(rows),
@@ -84,13 +83,18 @@ def coordinates(
     return found
 
 
+def squared_norms(points: NDArray[Real]) -> NDArray[Real]:
+    return np.vecdot(points, points)
+
+
 def squared_distances(
-    these: NDArray[np.float64], those: NDArray[np.float64]
-) -> NDArray[np.float64]:
+    these: NDArray[Real], those: NDArray[Real], their_norms: NDArray[Real] | None = None
+) -> NDArray[Real]:
     """Between the rows of two arrays of coordinates, which should lie around the origin."""
-    squares = these @ those.T
+    squares = (those @ these.T).T
     squares *= -2
-    squares += np.einsum("ij,ij->i", these, these)[:, None] + np.einsum("ij,ij->i", those, those)
+    squares += squared_norms(these)[:, None]
+    squares += squared_norms(those) if their_norms is None else their_norms
     return np.maximum(squares, 0, out=squares)
 
 

@@ -15,7 +15,7 @@ from attractorlab.identification.gram_distances import (
     steady_distances,
 )
 from attractorlab.identification.ring import ring
-from attractorlab.reservoir.gram import gram_matrices
+from attractorlab.reservoir.gram import join, packed_grams
 from attractorlab.signals.sections import normalised
 
 LEAST_LENGTH = 40
@@ -57,8 +57,8 @@ def signal_distances(sections: ArrayLike | Iterable[ArrayLike]) -> NDArray[np.fl
     for first in range(0, len(signals), _SECTIONS_HELD):
         held = signals[first : first + _SECTIONS_HELD]
         parts = [part for signal in held for part in _whole_and_halves(signal)]
-        grams = gram_matrices(reservoir, parts, _DELAYS, _WASHOUT)
-        found.append((packed_covariances(grams), grams[:, -1, -1].copy()))
+        grams = packed_grams(reservoir, join(parts), len(parts), _DELAYS, _WASHOUT)
+        found.append((packed_covariances(grams), grams[:, -1].copy()))
     packed, rows = map(np.concatenate, zip(*found, strict=True))
     with one_blas_thread():
         points = coordinates(packed, rows, mean_covariance(packed[::3], rows[::3]), _FLOOR)

@@ -38,5 +38,5 @@ def recording_distances(X: Any, nodes: int = DEFAULT_NODES, seed: int = 0) -> ND
     index = np.arange(3 * count)
     found = found.take(np.where(found.usable(), index, index - index % 3))
     with one_blas_thread():
-        _, points = fit_embedding(found, index // 3)
+        points = fit_embedding(found, index // 3)[1].astype(np.float64)
         return steady_distances(points[::3], points[1::3], points[2::3])

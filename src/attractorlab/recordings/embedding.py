@@ -18,12 +18,12 @@ _LEAST_VARIANCE, _LEAST_SIZE_VARIANCE = 1e-6, 0.05**2
 class Embedding(NamedTuple):
     reference: NDArray[np.float64]  # (channel, view, entry): the mean covariance
     amplitude: NDArray[np.float64]  # (channel, view): the mean amplitude
-    centre: NDArray[np.float64]  # (feature)
-    scale: NDArray[np.float64]  # (feature)
+    centre: NDArray[np.float32]  # (feature)
+    scale: NDArray[np.float32]  # (feature)
 
-    def points(self, found: Fingerprints) -> NDArray[np.float64]:
+    def points(self, found: Fingerprints) -> NDArray[np.float32]:
         """(series, feature)"""
-        points = np.hstack(_blocks(found, self.reference, self.amplitude))
+        points = np.hstack(_blocks(found, self.reference, self.amplitude), dtype=np.float32)
         points -= self.centre
         points *= self.scale
         return points
@@ -31,9 +31,9 @@ class Embedding(NamedTuple):
 
 def _blocks(
     found: Fingerprints, reference: NDArray[np.float64], amplitude: NDArray[np.float64]
-) -> list[NDArray[np.float64]]:
+) -> list[NDArray[np.floating]]:
     """For each channel: each view, the spectrum, the views' amplitudes, and the signal's size."""
-    blocks = []
+    blocks: list[NDArray[np.floating]] = []
     # A view that a series is too short for sits at the mean.
     amplitudes = (found.amplitude - amplitude) * (found.rows > 0)
     for channel, references in enumerate(reference):
@@ -49,7 +49,7 @@ def _blocks(
 
 def fit_embedding(
     found: Fingerprints, groups: NDArray[np.intp]
-) -> tuple[Embedding, NDArray[np.float64]]:
+) -> tuple[Embedding, NDArray[np.float32]]:
     """The embedding, and the points. Each block is scaled by its scatter within ``groups``."""
     _, channels, views, entries = found.covariance.shape
     reference = np.empty((channels, views, entries))
@@ -59,7 +59,7 @@ def fit_embedding(
     amplitude = (found.amplitude * seen).sum(axis=0) / np.maximum(seen.sum(axis=0), 1)
     blocks = _blocks(found, reference, amplitude)
     sizes = np.array([block.shape[1] for block in blocks])
-    points = np.hstack(blocks)
+    points = np.hstack(blocks, dtype=np.float32)
     del blocks
     centre = points.mean(axis=0)
     points -= centre
@@ -77,6 +77,6 @@ def fit_embedding(
     if len(np.unique(groups)) == len(groups):
         within = points.var(axis=0)
     scatter = np.add.reduceat(within, np.cumsum(sizes) - sizes) + least * sizes
-    scale = np.repeat(np.sqrt(weights.ravel() / channels / scatter), sizes)
+    scale = np.repeat(np.sqrt(weights.ravel() / channels / scatter), sizes).astype(np.float32)
     points *= scale
     return Embedding(reference, amplitude, centre, scale), points

@@ -13,8 +13,9 @@ from attractorlab.errors import InputError
 from attractorlab.identification.gram_distances import packed_covariances
 from attractorlab.identification.ring import ring
 from attractorlab.recordings.spectrum import FREQUENCIES, power_spectra
-from attractorlab.recordings.views import FLAT, VIEWS, standardise, views_of
-from attractorlab.reservoir.gram import gram_matrices
+from attractorlab.recordings.view_kernel import FLAT
+from attractorlab.recordings.views import VIEWS, views_of
+from attractorlab.reservoir.gram import Joined, packed_grams
 from attractorlab.reservoir.model import Reservoir
 
 # Samples held at once. A longer series is measured in stretches, whose fingerprints are averaged.
@@ -65,7 +66,10 @@ def _normalised(
     unit -= unit.min(axis=1, keepdims=True)
     spans = unit.max(axis=1)
     unit /= np.where(spans, spans, 1)[:, None]
-    return unit, spans * standardise(unit), missing if len(gapped) else None
+    unit -= unit.mean(axis=1, keepdims=True)
+    deviations = np.sqrt(np.einsum("st,st->s", unit, unit) / unit.shape[1])
+    unit *= 1 / np.where(spans, deviations, 1)[:, None]
+    return unit, spans * deviations, missing if len(gapped) else None
 
 
 class _Measured(NamedTuple):
@@ -77,30 +81,33 @@ class _Measured(NamedTuple):
 
 def _measure(reservoir: Reservoir, signals: list[NDArray[Any]]) -> _Measured:
     """Of single channels. Those of one length are handled together where they are adjacent."""
-    amplitudes = np.zeros((len(signals), len(VIEWS)))
-    spectra, weights = np.zeros((len(signals), FREQUENCIES)), np.zeros(len(signals))
-    drives: list[NDArray[np.float64]] = []
-    masks: list[NDArray[np.bool_] | None] = []
-    owners = []
-    for length, alike in groupby(range(len(signals)), lambda index: len(signals[index])):
-        members = np.array(list(alike))
-        unit, deviations, missing = _normalised([signals[member] for member in members])
-        spectra[members] = power_spectra(unit, missing)
-        weights[members] = (length - (0 if missing is None else missing.sum(1))) * (deviations > 0)
-        relative = np.zeros((len(members), len(VIEWS)))
-        for view in views_of(unit, missing):
-            relative[:, view.place] += view.deviations / VIEWS[view.place].phases
-            for row in np.flatnonzero(view.deviations > FLAT):
-                drives.append(view.signals[row])
-                masks.append(None if view.kept is None else view.kept[row])
-                owners.append((members[row], view.place))
-        amplitudes[members] = np.log(np.maximum(relative, FLAT))
-        amplitudes[members, 0] = np.log(np.where(deviations, deviations, 1))
-    grams = np.zeros((len(signals), len(VIEWS), reservoir.nodes + 2, reservoir.nodes + 2))
-    phases = gram_matrices(reservoir, drives, (1,), _WASHOUT, masks)
-    for owner, gram in zip(owners, phases, strict=True):
-        grams[owner] += gram
-    return _Measured(grams, amplitudes, spectra, weights)
+    views, measures = [], []
+    for length, alike in groupby(signals, len):
+        unit, sizes, missing = _normalised(list(alike))
+        drives, deviations = views_of(unit, missing)
+        amplitudes = np.log(np.maximum(deviations, FLAT))
+        amplitudes[:, 0] = np.log(np.where(sizes, sizes, 1))
+        present = length - (0 if missing is None else missing.sum(axis=1))
+        views.append((drives, deviations.size))
+        measures.append((amplitudes, power_spectra(unit, missing), present * (sizes > 0)))
+    grams = packed_grams(reservoir, _in_a_row(views), len(signals) * len(VIEWS), (1,), _WASHOUT)
+    return _Measured(
+        grams.reshape(len(signals), len(VIEWS), -1),
+        *map(np.concatenate, zip(*measures, strict=True)),
+    )
+
+
+def _in_a_row(parts: list[tuple[Joined, int]]) -> Joined:
+    """Joined signals, each with its number of owners, as one."""
+    if len(parts) == 1:
+        return parts[0][0]
+    gapped = any(len(part.kept) for part, _ in parts)
+    shifted, start, owner = [], 0, 0
+    for part, owners in parts:
+        kept = part.kept if len(part.kept) or not gapped else np.ones(len(part.samples), bool)
+        shifted.append((part.samples, kept, part.starts + start, part.lengths, part.owners + owner))
+        start, owner = start + len(part.samples), owner + owners
+    return Joined._make(map(np.concatenate, zip(*shifted, strict=True)))
 
 
 def _measure_in_stretches(reservoir: Reservoir, signal: NDArray[Any]) -> _Measured:
@@ -140,6 +147,6 @@ def fingerprints(reservoir: Reservoir, series: Sequence[NDArray[Any]]) -> Finger
         else:
             measured = _measure(reservoir, [signals[index] for index in batch])
         found.covariance[batch] = packed_covariances(measured.grams)
-        found.rows[batch] = measured.grams[:, :, -1, -1] / [view.phases for view in VIEWS]
+        found.rows[batch] = measured.grams[:, :, -1] / [view.phases for view in VIEWS]
         found.amplitude[batch], found.spectrum[batch] = measured.amplitudes, measured.spectra
     return Fingerprints._make(array.reshape(len(series), -1, *array.shape[1:]) for array in found)

@@ -16,9 +16,9 @@ from attractorlab.recordings.windows import judged_by, ladder, training_windows,
 
 _RECORDINGS_HELD = 256
 # BLAS rounds by the shape of a product, so points are always judged this many at a time.
-_POINTS_AT_ONCE = 48
+_POINTS_AT_ONCE = 64
 
-Judge = Callable[[NDArray[np.float64], NDArray[np.intp]], NDArray[np.float64]]
+Judge = Callable[[NDArray[np.float32], NDArray[np.intp]], NDArray[np.floating]]
 
 
 def _describe(
@@ -63,7 +63,7 @@ class Identifier(NamedTuple):
     def judge(self, recordings: Collection) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
         """The probabilities (recording, label), and whether each is outside every class."""
 
-        def both(points: NDArray[np.float64], lengths: NDArray[np.intp]) -> NDArray[np.float64]:
+        def both(points: NDArray[np.float32], lengths: NDArray[np.intp]) -> NDArray[np.float64]:
             return np.hstack([self.ridge.scores(points), self.novelty.excess(points, lengths)])
 
         scores, excess = np.hsplit(self._mean_over_windows(recordings, both), 2)

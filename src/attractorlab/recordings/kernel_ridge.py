@@ -1,39 +1,45 @@
 """Class scores by kernel ridge regression, and probabilities from held-out recordings."""
 
+import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.linalg import cholesky, solve_triangular
+from scipy.linalg import cholesky
+from scipy.linalg.blas import dsymm
+from scipy.linalg.lapack import dpotri
 from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax
 
-from attractorlab.identification.gram_distances import squared_distances
+from attractorlab.identification.gram_distances import squared_distances, squared_norms
 
-# With more examples than this, the rest are fitted but not kept (Nyström's method).
-MOST_LANDMARKS = 1500
-_REACH, _RIDGE, _JITTER = 3.0, 0.01, 1e-8
+# More examples than this are shared among several regressions, whose scores are averaged.
+MOST_IN_A_SHARD = 2500
+_LEAST_SHARE = 20  # recordings of a class in a shard
+_WIDTH, _RIDGE, _LEAST_RIDGE = 6.0, 0.01, 1e-4
 # The slope from scores to log odds where no recording can be held out, and how far (in its
 # logarithm) it is expected to stray.
 _USUAL_SLOPE, _SLOPE_SPREAD = 8.0, 0.5
 
 
 class KernelRidge(NamedTuple):
-    landmarks: NDArray[np.float64]  # (landmark, feature)
+    examples: NDArray[np.float32]  # (example, feature)
+    norms: NDArray[np.float32]  # (example): squared
     width: float  # of the kernel, as a squared distance
-    weights: NDArray[np.float64]  # (landmark, label)
+    weights: NDArray[np.float64]  # (example, label)
     slope: float
 
-    def scores(self, points: NDArray[np.float64]) -> NDArray[np.float64]:
-        """(point, label), near 1 for a point's own class and near 0 for the others."""
-        return _kernel(points, self.landmarks, self.width) @ self.weights
+    def scores(self, points: NDArray[np.float32]) -> NDArray[np.float64]:
+        """(point, label), about 1 higher for a point's own class than for the others."""
+        squares = squared_distances(points, self.examples, self.norms)
+        return _kernel(squares, self.width) @ self.weights
 
 
-def _kernel(
-    points: NDArray[np.float64], landmarks: NDArray[np.float64], width: float
-) -> NDArray[np.float64]:
+def _kernel(squares: NDArray[np.floating], width: float) -> NDArray[np.float64]:
     """Heavy tails, so that a point far from all still leans to the nearest class."""
-    return 1 / (1 + squared_distances(points, landmarks) / width)
+    kernel = np.add(squares, width, dtype=np.float64)
+    return np.divide(width, kernel, out=kernel)
 
 
 def _fitted_slope(scores: NDArray[np.float64], classes: NDArray[np.intp]) -> float:
@@ -44,42 +50,54 @@ def _fitted_slope(scores: NDArray[np.float64], classes: NDArray[np.intp]) -> flo
     return float(np.exp(minimize_scalar(cost, bounds=(-3, 6), method="bounded").x))
 
 
+def _shards(classes: NDArray[np.intp], recordings: NDArray[np.intp]) -> Iterator[NDArray[np.intp]]:
+    """Large classes are dealt out by recording. Small ones are in every shard."""
+    count = math.ceil(len(classes) / MOST_IN_A_SHARD)
+    turn, parts = np.empty_like(classes), np.empty_like(classes)
+    for label in np.unique(classes):
+        members = classes == label
+        own, turn[members] = np.unique(recordings[members], return_inverse=True)
+        parts[members] = min(count, max(1, len(own) // _LEAST_SHARE))
+    for shard in range(parts.max()):
+        yield np.flatnonzero(turn % parts == shard % parts)
+
+
+def _inverse(points: NDArray[np.float32], width: float) -> NDArray[np.float64]:
+    """Of the kernel matrix with its ridge. Only the lower triangle is filled."""
+    kernel = _kernel(squared_distances(points, points), width)
+    kernel[np.diag_indices(len(kernel))] += _RIDGE * (1 - kernel.mean()) + _LEAST_RIDGE
+    root = cholesky(kernel.T, lower=True, overwrite_a=True, check_finite=False)
+    return dpotri(root, lower=True, overwrite_c=True)[0]
+
+
 def fit_kernel_ridge(
-    points: NDArray[np.float64],
+    points: NDArray[np.float32],
     classes: NDArray[np.intp],
     recordings: NDArray[np.intp],
     judged: NDArray[np.bool_],
 ) -> KernelRidge:
-    """Each point is a window, of a class and a recording; ``judged`` ones stand for the whole."""
-    landmarks = points
-    if len(points) > MOST_LANDMARKS:
-        # Each class in turn gives its next point, so that a rare one is not left out.
-        turn = np.empty(len(points), np.intp)
-        for label in np.unique(classes):
-            turn[classes == label] = np.random.default_rng(0).permutation((classes == label).sum())
-        landmarks = points[np.argsort(turn, kind="stable")[:MOST_LANDMARKS]]
-    width = 2 * _REACH * np.einsum("ij,ij->", points, points) / len(points) or 1.0
-    among = _kernel(landmarks, landmarks, width)
-    kernel = among if landmarks is points else _kernel(points, landmarks, width)
-    root = cholesky(among + _JITTER * np.eye(len(among)), lower=True)
-    basis = solve_triangular(root, kernel.T, lower=True)
-    ridge = _RIDGE * (1 - among.mean()) + _JITTER
-    normal = cholesky(basis @ basis.T + ridge * np.eye(len(basis)), lower=True)
-    hat = solve_triangular(normal, basis, lower=True)  # its square, hatᵀ hat, fits the targets
-    targets = np.eye(classes.max() + 1)[classes] - 1 / (classes.max() + 1)
-    projected = hat @ targets
-    weights = solve_triangular(root.T, solve_triangular(normal.T, projected))
+    """Each point is a window, of a class and a recording; ``judged`` ones stand for the whole.
 
-    residuals = targets - hat.T @ projected
+    A recording's windows are adjacent.
+    """
+    norms = squared_norms(points)
+    width = _WIDTH * float(norms.mean()) or 1.0
+    targets = np.eye(classes.max() + 1)[classes] - 1 / (classes.max() + 1)
+    weights, shards = np.zeros_like(targets), list(_shards(classes, recordings))
     held_scores, held_classes = [], []
-    for recording in np.unique(recordings):
-        own = np.flatnonzero(recordings == recording)
-        if np.count_nonzero(classes == classes[own[0]]) > len(own):
-            left_out = np.eye(len(own)) - hat[:, own].T @ hat[:, own]
-            scores = targets[own] - np.linalg.solve(left_out, residuals[own])
-            held_scores.append(scores[judged[own]].mean(axis=0))
-            held_classes.append(classes[own[0]])
+    for shard in shards:
+        inverse = _inverse(points if len(shards) == 1 else points[shard], width)
+        found = dsymm(1.0, inverse, targets[shard], lower=True)
+        weights[shard] += found / len(shards)
+        # What a regression without a recording would say of it follows from the same inverse.
+        windows_in_class = np.bincount(classes[shard])
+        for own in np.split(np.arange(len(shard)), np.flatnonzero(np.diff(recordings[shard])) + 1):
+            if windows_in_class[label := classes[shard[own[0]]]] > len(own):
+                block = inverse[own[0] : own[-1] + 1, own[0] : own[-1] + 1]
+                errors = np.linalg.solve(block + np.tril(block, -1).T, found[own])
+                held_scores.append((targets[shard[own]] - errors)[judged[shard[own]]].mean(axis=0))
+                held_classes.append(label)
     slope = _USUAL_SLOPE
     if held_classes:
         slope = _fitted_slope(np.array(held_scores), np.array(held_classes))
-    return KernelRidge(landmarks, float(width), weights, slope)
+    return KernelRidge(points, norms, width, weights, slope)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from attractorlab.identification.gram_distances import squared_distances
+from attractorlab.identification.gram_distances import squared_distances, squared_norms
 
 # A class reaches this many standard deviations past its usual log squared distance, and at least
 # this factor in squared distance.
@@ -19,17 +19,17 @@ class Novelty(NamedTuple):
     octaves: NDArray[np.float64]  # (rung): log2 of a length
     allowance: NDArray[np.float64]  # (rung): added to the reach, since short series stray further
 
-    def excess(self, points: NDArray[np.float64], lengths: NDArray[np.intp]) -> NDArray[np.float64]:
+    def excess(self, points: NDArray[np.float32], lengths: NDArray[np.intp]) -> NDArray[np.float64]:
         """(point, label), above 0 where the point is outside the class."""
         octaves = np.log2(lengths)
         allowance = np.interp(octaves, self.octaves, self.allowance)
         allowance += np.maximum(self.octaves[0] - octaves, 0) * np.log(2)
-        distances = np.log(squared_distances(points, self.centres) + _TINY)
+        distances = np.log(squared_distances(points.astype(np.float64), self.centres) + _TINY)
         return distances - self.reach - allowance[:, None]
 
 
 def fit_novelty(
-    points: NDArray[np.float64],
+    points: NDArray[np.float32],
     lengths: NDArray[np.intp],
     classes: NDArray[np.intp],
     recordings: NDArray[np.intp],
@@ -40,17 +40,18 @@ def fit_novelty(
     centres, squares = np.empty((count, points.shape[1])), np.full(len(points), np.nan)
     for label in range(count):
         members = np.flatnonzero(classes == label)
+        windows = points[members].astype(np.float64)
         _, owners = np.unique(recordings[members], return_inverse=True)
         weights = (owners == np.arange(owners.max() + 1)[:, None]) & judged[members]
-        own = (weights / weights.sum(axis=1, keepdims=True)) @ points[members]
+        own = (weights / weights.sum(axis=1, keepdims=True)) @ windows
         centres[label] = own.mean(axis=0)
         if len(own) > 1:
             others = (own.sum(axis=0) - own) / (len(own) - 1)
-            squares[members] = np.square(points[members] - others[owners]).sum(axis=1)
+            squares[members] = squared_norms(windows - others[owners])
         else:
             # A window is nearer to a centre that it is part of than a new one would be.
             part = np.minimum(lengths[members] / lengths[members][judged[members]].sum(), 1)
-            inside = np.square(points[members] - centres[label]).sum(axis=1)
+            inside = squared_norms(windows - centres[label])
             squares[members] = inside / np.where(part < 1, 1 - part, np.nan)
     known = np.isfinite(squares)
     if not known.any():

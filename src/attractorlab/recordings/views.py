@@ -1,11 +1,15 @@
 """The views of a signal that drive the reservoir, so that no sampling rate need suit it."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.ndimage import maximum_filter1d
+
+from attractorlab.recordings.view_kernel import ENVELOPE, FLAT, LEVEL, ROUGHNESS, SLOPE, make_views
+from attractorlab.reservoir.gram import Joined
+
+_KINDS = {"level": LEVEL, "slope": SLOPE, "envelope": ENVELOPE, "roughness": ROUGHNESS}
 
 
 class View(NamedTuple):
@@ -36,56 +40,52 @@ VIEWS = (
     View("roughness", 9),
     View("envelope", 27, 3),
 )
-# A view that varies less than this, in the signal's deviations, holds only rounding.
-FLAT = 1e-7
-_LEAST_SAMPLES = 5
+_LEAST_BLOCKS = 6
 _GAP_ECHO = 8  # rows left out after a gap, while the reservoir forgets its bridge
 
 
-class Viewed(NamedTuple):
-    place: int  # in VIEWS
-    signals: NDArray[np.float64]  # (series, time), normalised
-    deviations: NDArray[np.float64]  # before normalising
-    kept: NDArray[np.bool_] | None  # (series, time): the rows that are clear of gaps
+def _table(samples: int) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """The kernel's row for each phase that so many samples are enough for, and its view."""
+    rows, places, start = [], [], 0
+    for place, (kind, scale, phases) in enumerate(VIEWS):
+        for phase in range(phases if samples >= _LEAST_BLOCKS * scale else 0):
+            first = phase * scale // phases
+            length = (samples - first) // scale - (kind == "slope")
+            rows.append((_KINDS[kind], scale, first, start, length))
+            places.append(place)
+            start += length
+    return np.array(rows, np.intp), np.array(places, np.intp)
 
 
-def standardise(signals: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Bring each row to mean 0 and deviation 1 in place, and return its deviation."""
-    signals -= signals.mean(axis=1, keepdims=True)
-    deviations = np.sqrt(np.einsum("st,st->s", signals, signals) / signals.shape[1])
-    signals *= 1 / np.maximum(deviations, FLAT)[:, None]
-    return deviations
+def _clear_of_gaps(missing: NDArray[np.bool_], table: NDArray[np.intp]) -> NDArray[np.bool_]:
+    gaps = np.cumulative_sum(missing, axis=1, include_initial=True)
+    kept = []
+    for _, scale, first, _, length in table:
+        spoilt = np.diff(gaps[:, first::scale]) > scale / 4
+        # Row t predicts sample t + 1, which in a slope takes in t + 2.
+        near = maximum_filter1d(spoilt, _GAP_ECHO + 3, origin=(_GAP_ECHO - 2) // 2)
+        kept.append(~near[:, :length])
+    return np.hstack(kept).ravel()
 
 
-def _running_sum(values: NDArray[np.generic]) -> NDArray[np.float64]:
-    return np.cumulative_sum(values, axis=1, dtype=np.float64, include_initial=True)
+def views_of(
+    unit: NDArray[np.float64], missing: NDArray[np.bool_] | None
+) -> tuple[Joined, NDArray[np.float64]]:
+    """The views of normalised signals (series, time), and their deviations (series, view).
 
-
-def views_of(unit: NDArray[np.float64], missing: NDArray[np.bool_] | None) -> Iterator[Viewed]:
-    """Each phase of each view that normalised signals (series, time) are long enough for."""
-    level = _running_sum(unit)
-    sums = {
-        "level": level,
-        "slope": level,
-        "envelope": _running_sum(np.abs(unit)),
-        "roughness": _running_sum(np.abs(np.diff(unit, append=unit[:, -1:]))),
-    }
-    gaps = None if missing is None else _running_sum(missing)
-    for index, (kind, scale, phases) in enumerate(VIEWS):
-        if unit.shape[1] // scale < _LEAST_SAMPLES + (phases > 1):
-            continue
-        for phase in range(phases):
-            edges = np.s_[:, phase * scale // phases :: scale]
-            signals = np.diff(sums[kind][edges])
-            signals *= 1 / scale
-            if kind == "slope":
-                signals = np.diff(signals)
-            elif kind != "level":
-                signals = np.sqrt(signals)
-            kept = None
-            if gaps is not None:
-                spoilt = np.diff(gaps[edges]) > scale / 4
-                # Row t predicts sample t + 1, which in a slope takes in t + 2.
-                kept = ~maximum_filter1d(spoilt, _GAP_ECHO + 3, origin=(_GAP_ECHO - 2) // 2)
-            deviations = standardise(signals)
-            yield Viewed(index, signals, deviations, kept)
+    The owners count through (series, view). Views that are too short or flat are left out.
+    """
+    table, places = _table(unit.shape[1])
+    out, found = np.empty((len(unit), table[:, 4].sum())), np.empty((len(unit), len(table)))
+    make_views(np.ascontiguousarray(unit), table, out, found)
+    series, row = np.nonzero(found > FLAT)
+    owners = series * len(VIEWS) + places[row]
+    deviations = np.bincount(owners, found[series, row], len(unit) * len(VIEWS))
+    signals = Joined(
+        out.ravel(),
+        np.empty(0, bool) if missing is None else _clear_of_gaps(missing, table),
+        series * out.shape[1] + table[row, 3],
+        table[row, 4],
+        owners,
+    )
+    return signals, deviations.reshape(len(unit), -1) / [view.phases for view in VIEWS]

@@ -19,8 +19,9 @@ _ON_A_RUNG = 16
 _SHORTEST_RUNG = 128  # though a recording always has one rung, if it can be halved
 _SLACK = 1.5  # a recording under this many windows long is taken whole
 _LIKE_LENGTHS = 1.25
-# A class gets about this many windows, besides those that its recordings are judged by.
-_EXTRA_WINDOWS = 24
+# Besides those that its recordings are judged by, a class gets about this many windows, unless
+# there are so many classes that they must share the total.
+_EXTRA_WINDOWS, _EXTRA_IN_ALL = 24, 400
 
 
 class Window(NamedTuple):
@@ -76,14 +77,15 @@ def training_windows(
     The fewer recordings a class has, the more short windows each one gives.
     """
     chosen = [judged_by(length, working) for length in lengths.tolist()]
+    extra = max(2, min(_EXTRA_WINDOWS, _EXTRA_IN_ALL // (classes.max() + 1)))
     for label in np.unique(classes):
         members = np.flatnonzero(classes == label).tolist()
-        givers = _spread(members, _EXTRA_WINDOWS // 2)
+        givers = _spread(members, extra // 2)
         for member in givers:
             windows = ladder(int(lengths[member]))
             shorter = range(chosen[member][-1] + 1, len(windows))
             rungs = [list(rung) for _, rung in groupby(shorter, lambda at: windows[at].length)]  # noqa: B023
-            share = _EXTRA_WINDOWS // len(givers)
+            share = extra // len(givers)
             for rung in rungs[: max(1, share // 2)]:
                 chosen[member] += _spread(rung, max(2, share // len(rungs)))
     return chosen

@@ -1,70 +1,114 @@
-"""Gram matrices: all that a linear readout can learn from a reservoir's answer to a signal."""
+"""Gram matrices: all that a linear readout can learn from a reservoir's answer to a signal.
+
+A symmetric matrix is *packed* as its lower triangle, row by row.
+"""
 
 import math
 from collections.abc import Sequence
-from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from attractorlab.compiled.lanes import NATIVE, aligned_zeros, shape_of
-from attractorlab.reservoir.driver import Circuit, Driver, lane_batches
-from attractorlab.reservoir.gram_kernel import TILE, add_products, add_to_owners
+from attractorlab.reservoir.driver import Circuit, Driver, lane_batches, width_for
+from attractorlab.reservoir.gram_kernel import DEPTH, TILE, add_products, add_to_owners, fill_lanes
 from attractorlab.reservoir.model import Reservoir
 from attractorlab.threads import thread_map
 
 # A long signal fills the lanes with pieces of this many rows, each led in by the samples before it.
 PIECE, LEAD_IN = 4096, 32
-_BLOCK = 64
-_BATCHES_HELD = 32
+_BLOCK = 128
+_BATCHES_A_TASK, _TASKS_HELD = 8, 16
 
 
-class _Piece(NamedTuple):
-    rows: int
-    owner: int
-    first: int
+class Joined(NamedTuple):
+    """Many signals in one array."""
 
-
-@lru_cache(maxsize=256)
-def _mirrored(length: int, first: int) -> NDArray[np.intp]:
-    """The indices of the lead-in to row ``first``, reflected where they pass the signal's start."""
-    return np.pad(np.arange(length), (LEAD_IN, 0), "reflect")[first : first + LEAD_IN]
+    samples: NDArray[np.float64]
+    kept: NDArray[np.bool_]  # for each sample, whether its row counts; empty if all do
+    starts: NDArray[np.intp]
+    lengths: NDArray[np.intp]
+    owners: NDArray[np.intp]  # the matrix that each signal adds to
 
 
 def _lane_sums(
-    circuit: Circuit,
-    signals: Sequence[NDArray[np.float64]],
-    kept: Sequence[NDArray[np.bool_] | None],
-    delays: NDArray[np.intp],
-    pieces: list[_Piece],
-) -> NDArray[np.float64]:
-    driver = Driver(circuit, len(pieces), _BLOCK)
-    longest, reach = pieces[0].rows, int(delays.max(initial=0))
-    by_lane = np.zeros((driver.width, LEAD_IN + longest + reach))
-    kept_by_lane = np.zeros((driver.width, longest), bool)
-    for lane, (rows, owner, first) in enumerate(pieces):
-        signal, mask = signals[owner], kept[owner]
-        if first < LEAD_IN:
-            by_lane[lane, :LEAD_IN] = signal[_mirrored(min(len(signal), LEAD_IN + 1), first)]
-        else:
-            by_lane[lane, :LEAD_IN] = signal[first - LEAD_IN : first]
-        by_lane[lane, LEAD_IN : LEAD_IN + rows + reach] = signal[first : first + rows + reach]
-        kept_by_lane[lane, :rows] = True if mask is None else mask[first : first + rows]
-    samples = np.ascontiguousarray(by_lane[:, LEAD_IN:].T)
-    weights = np.ascontiguousarray(kept_by_lane.T, np.float64)
-
+    circuit: Circuit, signals: Joined, delays: NDArray[np.intp], batches: list[NDArray[np.intp]]
+) -> list[NDArray[np.float64]]:
     count = math.ceil((circuit.nodes + len(delays) + 1) / TILE)
-    panels = aligned_zeros((count, _BLOCK, TILE, NATIVE))
-    groups = math.ceil(len(pieces) / NATIVE)
-    sums = aligned_zeros((groups, count * (count + 1) // 2, TILE**2, NATIVE))
-    driver.advance(by_lane[: len(pieces), :LEAD_IN])
-    for start in range(0, longest, _BLOCK):
-        states = driver.advance(samples[start : min(start + _BLOCK, longest), : len(pieces)].T)
-        add_products(
-            states, samples[start:], weights[start:], delays, panels, sums, shape_of(NATIVE)
-        )
-    return sums
+    panels = aligned_zeros((count, DEPTH, TILE, NATIVE))
+    widths = {width_for(len(pieces)) for pieces in batches}
+    drivers = {width: Driver(circuit, width, _BLOCK) for width in widths}
+    found = []
+    for pieces in batches:
+        driver, longest = drivers[width_for(len(pieces))], pieces[0, 3]
+        samples = aligned_zeros((LEAD_IN + longest + delays.max(initial=0), driver.width))
+        weights = aligned_zeros((longest, driver.width))
+        fill_lanes(signals.samples, signals.kept, pieces, LEAD_IN, samples, weights)
+        driver.state[:] = 0
+        driver.advance(samples[:LEAD_IN].T)
+        samples = samples[LEAD_IN:]
+        groups = math.ceil(len(pieces) / NATIVE)
+        sums = aligned_zeros((groups, count * (count + 1) // 2 * TILE**2, NATIVE))
+        for start in range(0, longest, _BLOCK):
+            states = driver.advance(samples[start : min(start + _BLOCK, longest)].T)
+            add_products(
+                states, samples[start:], weights[start:], delays, panels, sums, shape_of(NATIVE)
+            )
+        found.append(sums)
+    return found
+
+
+def packed_grams(
+    reservoir: Reservoir, signals: Joined, matrices: int, delays: Sequence[int], washout: int
+) -> NDArray[np.float64]:
+    """What ``gram_matrices`` finds, packed (matrix, entry), and summed over each owner's signals."""
+    if min([washout, *delays]) < 0:
+        raise ValueError(f"the washout and delays cannot be negative: {washout}, {delays}")
+    if (signals.starts + signals.lengths > len(signals.samples)).any() or (
+        (signals.owners >= matrices).any() or len(signals.kept) not in (0, len(signals.samples))
+    ):
+        raise ValueError("the joined signals do not fit their samples, mask or matrices")
+    ends = signals.lengths - max(delays, default=0)
+    counts = np.maximum(-((washout - ends) // PIECE), 0)
+    of = np.repeat(np.arange(len(counts)), counts)
+    firsts = washout + PIECE * (np.arange(len(of)) - (np.cumsum(counts) - counts)[of])
+    rows = np.minimum(PIECE, ends[of] - firsts)
+    # Like lengths share a pass. The sort is stable, so an owner's pieces add up in one order.
+    order = np.argsort(-rows, kind="stable")
+    pieces = np.column_stack([signals.starts[of], signals.lengths[of], firsts, rows])[order]
+    owners = signals.owners[of[order]]
+
+    row, column = np.tril_indices(reservoir.nodes + len(delays) + 1)
+    tile = row // TILE * (row // TILE + 1) // 2 + column // TILE
+    places = ((tile * TILE + row % TILE) * TILE + column % TILE).astype(np.uintp)
+    grams = np.zeros((matrices, len(places)))
+    circuit, steps, batches = reservoir.circuit, np.array(delays, np.intp), lane_batches(len(of))
+
+    def run(task: list[slice]) -> list[NDArray[np.float64]]:
+        return _lane_sums(circuit, signals, steps, [pieces[batch] for batch in task])
+
+    tasks = [batches[at : at + _BATCHES_A_TASK] for at in range(0, len(batches), _BATCHES_A_TASK)]
+    for at in range(0, len(tasks), _TASKS_HELD):
+        held = tasks[at : at + _TASKS_HELD]
+        for task, found in zip(held, thread_map(run, held), strict=True):
+            for batch, sums in zip(task, found, strict=True):
+                add_to_owners(sums, places, owners[batch], grams)
+    if not (finite := np.isfinite(grams[:, row == column]).all(axis=1)).all():
+        raise reservoir.divergence(f"signal {np.argmin(finite)}")
+    return grams
+
+
+def join(signals: Sequence[NDArray[np.float64]]) -> Joined:
+    """Signals that each have a matrix of their own."""
+    lengths = np.array([len(signal) for signal in signals], np.intp)
+    return Joined(
+        np.concatenate([np.empty(0), *signals]),
+        np.empty(0, bool),
+        np.cumsum(lengths) - lengths,
+        lengths,
+        np.arange(len(signals)),
+    )
 
 
 def gram_matrices(
@@ -83,32 +127,13 @@ def gram_matrices(
 
     No states are kept, and a matrix is the same bits whatever the other signals and the threads.
     """
-    if min([washout, *delays]) < 0:
-        raise ValueError(f"the washout and delays cannot be negative: {washout}, {delays}")
-    steps, reach = np.array(delays, np.intp), max(delays, default=0)
-    pieces = [
-        _Piece(min(PIECE, len(signal) - reach - first), owner, first)
-        for owner, signal in enumerate(signals)
-        for first in range(washout, len(signal) - reach, PIECE)
-    ]
-    # Like lengths share a pass. The sort is stable, so each signal's pieces stay in order.
-    pieces.sort(key=lambda piece: -piece.rows)
-    batches = [pieces[batch] for batch in lane_batches(len(pieces))]
-    circuit, masks = reservoir.circuit, kept or [None] * len(signals)
-    size = reservoir.nodes + len(delays) + 1
-    grams = np.zeros((len(signals), size, size))
-    for start in range(0, len(batches), _BATCHES_HELD):
-        held = batches[start : start + _BATCHES_HELD]
-        found = thread_map(lambda batch: _lane_sums(circuit, signals, masks, steps, batch), held)
-        for batch, sums in zip(held, found, strict=True):
-            add_to_owners(sums, np.array([piece.owner for piece in batch]), grams)
-    if not (finite := np.isfinite(np.einsum("sii->s", grams))).all():
-        raise reservoir.divergence(f"signal {np.argmin(finite)}")
-    return grams
-
-
-def covariances(grams: NDArray[np.float64]) -> NDArray[np.float64]:
-    """The covariance of the columns before the constant; zeros where there were no rows."""
-    rows = np.maximum(grams[..., -1:, -1:], 1)
-    means = grams[..., -1:, :-1] / rows
-    return grams[..., :-1, :-1] / rows - means * means.swapaxes(-1, -2)
+    together = join(signals)
+    if kept is not None:
+        together = together._replace(kept=np.ones(len(together.samples), bool))
+        for start, mask in zip(together.starts, kept, strict=True):
+            if mask is not None:
+                together.kept[start : start + len(mask)] = mask
+    packed = packed_grams(reservoir, together, len(signals), delays, washout)
+    row, column = np.indices((reservoir.nodes + len(delays) + 1,) * 2)
+    row, column = np.maximum(row, column), np.minimum(row, column)
+    return packed.take(row * (row + 1) // 2 + column, axis=1)

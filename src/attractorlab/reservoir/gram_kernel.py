@@ -1,53 +1,39 @@
-"""The compiled loop that sums products of a reservoir's states, for a signal in each lane."""
+"""The compiled loops that sum products of a reservoir's states, for a signal in each lane."""
 
 from typing import Any
+
+from numba import uintp
 
 from attractorlab.compiled.kernel import inlined, kernel
 from attractorlab.compiled.lanes import fma, load, store, zeros
 
 # Nine sums and their factors fit the sixteen registers of the smallest core.
 TILE = 3
+# Rows multiplied at a time, so that they stay in the nearest cache.
+DEPTH = 16
 
 
 @kernel
-def add_products(
-    states: Any, samples: Any, kept: Any, delays: Any, panels: Any, sums: Any, shape: Any
+def fill_lanes(
+    signals: Any, kept: Any, pieces: Any, lead_in: int, samples: Any, weights: Any
 ) -> None:
-    """Add the rows [states, delayed samples, 1] to ``sums`` (lane group, tile, TILE², lane).
+    """Copy each piece (start, length, first row, rows) of the joined signals to a lane.
 
-    ``states`` is (time, node, lane), and ``samples`` and ``kept`` (0 or 1) are (time, lane).
-    ``panels`` (panel, time, TILE, lane) is room to work in. Tiles cover the lower triangle.
+    ``samples`` (time, lane) begins with the lead-in, reflected where it passes a signal's start.
+    ``weights`` (time, lane) is 1 on the rows that count. An empty ``kept`` keeps them all.
     """
-    zero = zeros(shape)
-    step = len(shape)
-    times, nodes, width = states.shape
-    panel_size = panels[0].size
-    for group in range(len(sums)):
-        for column in range(nodes + len(delays) + 1):
-            to = column // TILE * panel_size + column % TILE * step
-            for time in range(times):
-                at = time * width + group * step
-                value = load(kept, at, zero)
-                if column < nodes:
-                    value = value * load(states, at + (time * (nodes - 1) + column) * width, zero)
-                elif column < nodes + len(delays):
-                    value = value * load(samples, at + delays[column - nodes] * width, zero)
-                store(panels, to + time * TILE * step, value)
-        to = group * sums[0].size
-        for row in range(len(panels)):
-            for column in range(row + 1):
-                aa, ab, ac = _load_three(sums, to, step, zero)
-                ba, bb, bc = _load_three(sums, to + 3 * step, step, zero)
-                ca, cb, cc = _load_three(sums, to + 6 * step, step, zero)
-                for at in range(0, times * TILE * step, TILE * step):
-                    a, b, c = _load_three(panels, row * panel_size + at, step, zero)
-                    x, y, z = _load_three(panels, column * panel_size + at, step, zero)
-                    aa, ab, ac = fma(a, x, aa), fma(a, y, ab), fma(a, z, ac)
-                    ba, bb, bc = fma(b, x, ba), fma(b, y, bb), fma(b, z, bc)
-                    ca, cb, cc = fma(c, x, ca), fma(c, y, cb), fma(c, z, cc)
-                for total in (aa, ab, ac, ba, bb, bc, ca, cb, cc):
-                    store(sums, to, total)
-                    to += step
+    reach = len(samples) - len(weights) - lead_in
+    for lane, (start, length, first, rows) in enumerate(pieces):
+        period = max(1, 2 * length - 2)
+        for time in range(lead_in):
+            at = abs(first - lead_in + time)
+            if at >= length:
+                at = min(at % period, -at % period)
+            samples[time, lane] = signals[start + at]
+        for time in range(rows + reach):
+            samples[uintp(lead_in + time), lane] = signals[uintp(start + first + time)]
+        for time in range(rows):
+            weights[uintp(time), lane] = kept[uintp(start + first + time)] if len(kept) else True
 
 
 @inlined
@@ -55,16 +41,71 @@ def _load_three(array: Any, at: int, step: int, like: Any) -> Any:
     return load(array, at, like), load(array, at + step, like), load(array, at + 2 * step, like)
 
 
+@inlined
+def _add_tiles(panels: Any, times: int, sums: Any, to: int, step: int, zero: Any) -> None:
+    panel_size = DEPTH * TILE * step
+    for row in range(len(panels)):
+        for column in range(row + 1):
+            aa, ab, ac = _load_three(sums, to, step, zero)
+            ba, bb, bc = _load_three(sums, to + 3 * step, step, zero)
+            ca, cb, cc = _load_three(sums, to + 6 * step, step, zero)
+            for time in range(times):
+                a, b, c = _load_three(panels, row * panel_size + time * TILE * step, step, zero)
+                x, y, z = _load_three(panels, column * panel_size + time * TILE * step, step, zero)
+                aa, ab, ac = fma(a, x, aa), fma(a, y, ab), fma(a, z, ac)
+                ba, bb, bc = fma(b, x, ba), fma(b, y, bb), fma(b, z, bc)
+                ca, cb, cc = fma(c, x, ca), fma(c, y, cb), fma(c, z, cc)
+            _store_three(sums, to, step, aa, ab, ac)
+            _store_three(sums, to + 3 * step, step, ba, bb, bc)
+            _store_three(sums, to + 6 * step, step, ca, cb, cc)
+            to += TILE * TILE * step
+
+
+@inlined
+def _store_three(array: Any, at: int, step: int, a: Any, b: Any, c: Any) -> None:
+    store(array, at, a)
+    store(array, at + step, b)
+    store(array, at + 2 * step, c)
+
+
 @kernel
-def add_to_owners(sums: Any, owners: Any, grams: Any) -> None:
-    """Add each lane of ``sums`` to the whole symmetric matrix of its signal."""
-    lanes = sums.shape[3]
+def add_products(
+    states: Any, samples: Any, weights: Any, delays: Any, panels: Any, sums: Any, shape: Any
+) -> None:
+    """Add the rows [states, delayed samples, 1] to ``sums`` (lane group, tile × TILE², lane).
+
+    ``states`` is (time, node, lane), and ``samples`` and ``weights`` (0 or 1) are (time, lane).
+    ``panels`` (panel, DEPTH, TILE, lane) is room to work in. Tiles cover the lower triangle.
+    """
+    zero = zeros(shape)
+    step = len(shape)
+    rows, nodes, width = states.shape
+    for group in range(len(sums)):
+        for first in range(0, rows, DEPTH):
+            times = min(DEPTH, rows - first)
+            at = first * width + group * step
+            for column in range(nodes + len(delays) + 1):
+                if column < nodes:
+                    source, stride = states.ravel(), nodes * width
+                    start = first * stride + column * width + group * step
+                elif column < nodes + len(delays):
+                    source, stride = samples.ravel(), width
+                    start = at + delays[column - nodes] * width
+                else:
+                    source, stride, start = weights.ravel(), width, at
+                to = (column // TILE * DEPTH * TILE + column % TILE) * step
+                for time in range(times):
+                    weight = load(weights, at + time * width, zero)
+                    value = load(source, start + time * stride, zero)
+                    store(panels, to + time * TILE * step, weight * value)
+            _add_tiles(panels, times, sums, group * sums.shape[1] * step, step, zero)
+
+
+@kernel
+def add_to_owners(sums: Any, places: Any, owners: Any, grams: Any) -> None:
+    """Add each lane of ``sums`` to a row of ``grams``, whose entries lie at ``places`` in it."""
+    lanes = sums.shape[2]
     for lane, owner in enumerate(owners):
-        tiles, gram = sums[lane // lanes, :, :, lane % lanes], grams[owner]
-        for row in range(len(gram)):
-            first = row // TILE * (row // TILE + 1) // 2
-            for column in range(row + 1):
-                gram[row, column] += tiles[
-                    first + column // TILE, row % TILE * TILE + column % TILE
-                ]
-                gram[column, row] = gram[row, column]
+        tiles, gram = sums[lane // lanes, :, lane % lanes], grams[owner]
+        for entry in range(len(places)):
+            gram[entry] += tiles[places[entry]]

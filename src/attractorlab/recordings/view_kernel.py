@@ -1,0 +1,52 @@
+"""The compiled loop that makes the views of signals."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numba import uintp
+
+from attractorlab.compiled.kernel import kernel
+
+LEVEL, SLOPE, ENVELOPE, ROUGHNESS = range(4)
+# A view that varies less than this, in the signal's deviations, holds only rounding.
+FLAT = 1e-7
+
+
+@kernel
+def make_views(unit: Any, table: Any, out: Any, deviations: Any) -> None:
+    """For each signal, each row (kind, scale, first sample, start in ``out``, length) of the table.
+
+    A view is written at mean 0 and deviation 1, and ``deviations`` (signal, row) gets what it had.
+    """
+    sums = np.zeros((3, unit.shape[1] + 1))
+    for index in range(len(unit)):
+        signal = unit[index]
+        level = size = steps = 0.0
+        before = signal[0]
+        for time in range(len(signal)):
+            level += signal[time]
+            size += abs(signal[time])
+            steps += abs(signal[time] - before)
+            before, after = signal[time], uintp(time + 1)
+            sums[0, after], sums[1, after], sums[2, after] = level, size, steps
+        for row, (kind, scale, first, start, length) in enumerate(table):
+            running, view = sums[max(0, kind - 1), first:], out[index, start : start + length]
+            step, each = uintp(scale), 1 / scale
+            total = 0.0
+            for time in range(length):
+                at = uintp(time) * step
+                value = (running[at + step] - running[at]) * each
+                if kind == SLOPE:
+                    value = (running[at + step + step] - running[at + step]) * each - value
+                elif kind != LEVEL:
+                    value = math.sqrt(value)
+                view[time] = value
+                total += value
+            mean, squares = total / length, 0.0
+            for time in range(length):
+                squares += (view[time] - mean) ** 2
+            deviations[index, row] = math.sqrt(squares / length)
+            factor = 1 / max(deviations[index, row], FLAT)
+            for time in range(length):
+                view[time] = (view[time] - mean) * factor
