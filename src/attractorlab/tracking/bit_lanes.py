@@ -7,12 +7,15 @@ a final value has to fit its type. Where an operand may be ``Sums``, a number st
 from typing import Any
 
 from llvmlite import ir
+from numba import extending
 from numba.core import cgutils, types
-from numba.extending import intrinsic, models, register_model
+from numba.extending import models, register_model
 
-from attractorlab.compiled.lanes import NATIVE, Vector
+from attractorlab.compiled.lanes import NATIVE
 
 BITS = 64
+# Numba's annotation keeps the first parameter, which callers do not pass.
+intrinsic: Any = extending.intrinsic
 _HAS_MASK_REGISTERS = NATIVE == 8
 
 

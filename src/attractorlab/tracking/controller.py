@@ -31,6 +31,7 @@ _TARGET_GRAIN = 2.0**-16
 class Search(Protocol):
     """How the object moves."""
 
+    connectivity: int  # r while searching, which may change between chases
     units: int  # the longest move along an axis, which is a distance of 1
 
     def start(self, chasers: Chasers) -> None:
@@ -105,7 +106,7 @@ def _control(
     units: int,
     times: Any,
 ) -> int:
-    """Move the chasers, which lie in order of target; keep those still under way, and count them."""
+    """Move the chasers, which lie in order of target; keep and count those still under way."""
     moving = 1 if time else 0
     read = kept = np.uint64(0)
     for target in range(len(counts)):

@@ -25,7 +25,7 @@ class Walk:
         self, draw: Draw, network: CycleNetwork, connectivity: int, trials: int, seed: int
     ) -> None:
         self.draw, self.trials, self.seed = draw, trials, seed
-        self.units = network.neurons // 4
+        self.connectivity, self.units = connectivity, network.neurons // 4
 
     def start(self, chasers: Chasers) -> None:
         self.advance(chasers, 0)

@@ -26,7 +26,8 @@ from attractorlab.tracking.bit_lanes import (
 from attractorlab.tracking.packing import Packed, in_bit_order, pack, places, word_count
 
 # Patterns are taken this many at a time, and filled up with ones that have no share.
-_GROUP = 24
+# LLVM splits a vector into scalars unless its width is a power of two.
+_GROUP, _UNROLLED = 32, 8
 _GROUP_SHAPE = lanes.shape_of(_GROUP)
 _LARGEST = np.iinfo(np.int16).max
 _ONE = np.uint64(1)
@@ -55,10 +56,10 @@ class FullMap:
         filling = (0, -count % _GROUP)
         to_shares = (
             _aligned(np.pad(pack(patterns).T, [(0, 0), filling]), np.uint64).view(np.float64),
-            _aligned(np.pad(scale * mixing.T, filling), np.float64),
+            _aligned(np.pad(scale * mixing.T, [(0, 0), filling]), np.float64),
             neurons,
         )
-        fire_next = in_bit_order(np.pad(following > 0, [filling, (0, 0)]))
+        fire_next = in_bit_order(np.pad(following > 0, [(0, -count % _UNROLLED), (0, 0)]))
         own = np.rint(in_bit_order(scale * np.stack([-diagonal / 2, diagonal]))).astype(int)
         to_fields = (
             _aligned(fire_next.reshape(-1, self.words, BITS).swapaxes(0, 1), np.int16),
@@ -102,13 +103,13 @@ def _find_shares(tables: Any, states: Any, shares: Any) -> None:
     for k in range(len(states)):
         for first in range(0, count, _GROUP):
             group = lanes.zeros(_GROUP_SHAPE)
-            for p in range(count):
+            for p in range(len(mixing)):
                 column = lanes.load(mixing, p * count + first, group)
                 group = lanes.fma(column, overlaps[k, p], group)
             lanes.store(mixed, k * count + first, group)
     rounded, unrounded = shares.reshape(-1), mixed.reshape(-1)
     for n in range(rounded.size):
-        rounded[n] = np.int32(np.rint(unrounded[n]))
+        rounded[n] = np.int32(unrounded[n] + (0.5 if unrounded[n] > 0 else -0.5))
 
 
 @inlined
@@ -117,14 +118,14 @@ def _estimate(tables: Any, states: Any, shares: Any, firing: Any, doubtful: Any)
     words, count, _ = fire_next.shape
     for k in range(len(states)):
         all_shares = 0
-        for first in range(0, count, _GROUP):
-            for p in range(_GROUP):
+        for first in range(0, count, _UNROLLED):
+            for p in range(_UNROLLED):
                 all_shares += shares[k, np.uint64(first + p)]
         for word in range(words):
             sums = add_where(load_sums(own, word), in_use[word], -(all_shares >> 1))
             sums = add_where(sums, states[k, word], load_sums(own, words + word))
-            for first in range(0, count, _GROUP):
-                for p in range(_GROUP):
+            for first in range(0, count, _UNROLLED):
+                for p in range(_UNROLLED):
                     pattern = load_sums(fire_next, word * count + first + p)
                     sums = add_product(sums, pattern, shares[k, np.uint64(first + p)])
             firing[k, word] = sure = at_least(sums, margin) & in_use[word]
@@ -164,7 +165,7 @@ def step_full(tables: Any, states: Any, following: Any) -> None:
     to_shares, to_fields, exact = tables
     for first in range(0, len(states), BITS):
         some, firing = states[first : first + BITS], following[first : first + BITS]
-        shares, doubtful = np.empty((len(some), len(to_shares[1])), np.int16), np.empty_like(some)
+        shares, doubtful = np.empty((len(some), to_shares[0].shape[1]), np.int16), np.empty_like(some)
         _find_shares(to_shares, some, shares)
         _estimate(to_fields, some, shares, firing, doubtful)
         _settle(exact, some, firing, doubtful)

@@ -19,7 +19,7 @@ class Recorded:
     """A search that notes each trial's path after one target."""
 
     def __init__(self, search: Search, trials: int, steps: int) -> None:
-        self.search, self.units = search, search.units
+        self.search, self.connectivity, self.units = search, search.connectivity, search.units
         self.position = np.full((trials, steps + 1, 2), np.nan)
         self.recalling = np.zeros((trials, steps + 1), bool)
 

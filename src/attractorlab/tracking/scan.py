@@ -25,9 +25,10 @@ def at_distance(
         for r in capture_radii
     ]
 
+    # The radius decides only when a chase ends, so one search's known steps serve all radii.
+    search = ChaoticSearch(model, grid.connectivities[0], trials, seed)
+
     def at(connectivity: int) -> xr.DataArray:
-        # The radius decides only when a chase ends, so one search's known steps serve all radii.
-        search = ChaoticSearch(model, connectivity, trials, seed)
         row = GridSettings(connectivities=[connectivity], step_lengths=grid.step_lengths)
         runs = [capture_times(model, trajectories, row, r, seed, lambda *_: search) for r in rules]
         return xr.concat(runs, "capture_radius")

@@ -1,5 +1,6 @@
 """Capture times and success rates over trajectories, connectivities and target speeds."""
 
+import threading
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
@@ -53,7 +54,8 @@ def success_rate(
     grid = checked(GridSettings, **asked)
     if max(grid.connectivities) >= network.neurons:
         raise InputError(
-            f"connectivities must be from 1 to {network.neurons - 1}, not {max(grid.connectivities)}"
+            f"connectivities must be from 1 to {network.neurons - 1}, "
+            f"not {max(grid.connectivities)}"
         )
     targets = trajectories if isinstance(trajectories, Mapping) else names
     return rate_of(capture_times(network, targets, grid, rules, seed)).sel(
@@ -72,10 +74,14 @@ def capture_times(
 ) -> xr.DataArray:
     """The step of capture, or MISSED, over trajectory, connectivity, step_length and trial."""
     paths = target_paths(targets, grid.step_lengths, rules)
+    # A thread keeps one search, since fresh memory for each graph would add a fifth to the time.
+    own = threading.local()
 
     def at(connectivity: int) -> Any:
-        searching = search(network, connectivity, rules.trials, seed)
-        times = chase(searching, np.concatenate(paths), rules.capture_radius, rules.trials)
+        if not hasattr(own, "search"):
+            own.search = search(network, connectivity, rules.trials, seed)
+        own.search.connectivity = connectivity
+        times = chase(own.search, np.concatenate(paths), rules.capture_radius, rules.trials)
         return times.reshape(*paths.shape[:2], rules.trials)
 
     coordinates = labelled(

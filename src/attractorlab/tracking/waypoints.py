@@ -12,13 +12,11 @@ from attractorlab.tracking.targets import checked_waypoints
 
 
 def read(path: Path, name: str, capture_radius: float) -> xr.Dataset:
-    """The columns named x and y, or else the only two."""
+    """The columns named x and y (or X [m], pos_x and the like), or else the only two."""
     table = read_table(path)
-    named = [
-        [column for column in table if re.fullmatch(rf"\W*{axis}(\W.*|_.*)?", str(column), re.I)]
-        for axis in "xy"
-    ]
-    if all(len(columns) == 1 for columns in named):
+    words = {column: re.findall("[a-z]+", str(column).lower()) for column in table}
+    named = [[column for column in table if axis in words[column]] for axis in "xy"]
+    if len(named[0]) == len(named[1]) == 1 and named[0] != named[1]:
         table = table[named[0] + named[1]]
     elif table.shape[1] != 2 or any(named):
         raise InputError(

@@ -63,10 +63,10 @@ def save_animation(chases: xr.Dataset, path: str | Path, trajectory: str = "circ
     """Animate one trajectory's sample chases, from ``tracking/chases.nc``, side by side."""
     chosen = chases.sel(trajectory=trajectory)
     count = chosen.sizes["example"]
-    figure = Figure((3 * count, 3.2), facecolor=_NIGHT, layout="none")
+    figure = Figure((3 * count, 3.2), facecolor=_NIGHT)
     scenes = [
-        _Scene(figure.add_axes((n / count, 0.05, 1 / count, 0.95)), played(chosen.isel(example=n)))
-        for n in range(count)
+        _Scene(axes, played(chosen.isel(example=n)))
+        for n, axes in enumerate(figure.subplots(1, count, squeeze=False).flat)
     ]
     last = max(len(scene.position) for scene in scenes) - 1
     times = [*range(1, last, -(-last // _MOST_FRAMES)), *[last] * _HELD_FRAMES]

@@ -1,0 +1,108 @@
+import numpy as np
+import pytest
+
+from attractorlab.tracking import basins, bifurcation, motions, samples, scan, staying
+from attractorlab.tracking.packing import pack, unpack
+from attractorlab.tracking.settings import (
+    BasinSettings,
+    BifurcationSettings,
+    ChaseSettings,
+    GridSettings,
+    MotionSettings,
+    SampleSettings,
+    StayingSettings,
+)
+from attractorlab.tracking.success import capture_times
+from tests.tracking import oracle
+
+
+def orbit(network, states, connectivity, steps):
+    """(time, state, neuron), from time 1."""
+    weights, visited = oracle.masked_weights(network, connectivity), [states.astype(np.float32)]
+    for _ in range(steps):
+        visited.append(oracle.signs(visited[-1] @ weights))
+    return np.array(visited[1:])
+
+
+def plain_basins(network, states):
+    *_, before, final = orbit(network, states, 399, 120)[5::6]
+    overlaps = final @ unpack(network.memories, 400).T
+    elsewhere = np.where((before == final).all(axis=1), basins.OTHER_CYCLE, basins.UNCONVERGED)
+    return np.where(overlaps.max(axis=1) == 400, overlaps.argmax(axis=1), elsewhere)
+
+
+def test_basins_are_those_of_plain_iteration(network):
+    states = np.random.default_rng(0).choice([-1, 1], (500, 400))
+    expected = plain_basins(network, states)
+    assert basins.OTHER_CYCLE in expected
+    assert (basins.basins_of(network, pack(states), 20) == expected).all()
+
+
+def test_volumes_count_every_state_once(network):
+    found = basins.volumes(network, BasinSettings(samples=20_000), 0)
+    assert (
+        found["memory"].sum() + found["twin"].sum() + found["other_cycle"] + found["unconverged"]
+        == 20_000
+    )
+    # The map is odd, so a twin's basin is as large as its pattern's.
+    assert np.abs((found["memory"] - found["twin"]) / np.sqrt(2 * found["twin"])).max() < 4
+    assert basins.volumes(network, BasinSettings(samples=50, periods=1), 0)["unconverged"] == 50
+
+
+def test_overlaps_are_those_of_plain_iteration(network):
+    connectivities, start = [20, 120, 399], network.patterns[0, :1]
+    found = bifurcation.overlaps(
+        network, connectivities, BifurcationSettings(transient=9, periods=5)
+    )
+    for row, connectivity in zip(found["overlap"].values, connectivities, strict=True):
+        expected = orbit(network, start, connectivity, 84)[59::6, 0] @ start[0] / 400
+        assert row == pytest.approx(expected)
+    assert found["periodic"].values.tolist() == [False, True, True]
+
+
+def test_motion_adds_up_equation_6(network):
+    found = motions.free_motions(network, MotionSettings(steps=30, trials=2), 0)
+    states = orbit(network, unpack(network.random_states(1, 0, "start"), 400), 40, 30)[:, 0]
+    moves = oracle.moves(states).astype(float) / 100
+    run = found.sel(connectivity=40, trial=0)
+    assert run["position"].values[1:] == pytest.approx(moves.cumsum(axis=0))
+    expected = np.hypot(*moves.sum(axis=0)) / np.hypot(*moves.T).sum()
+    assert run["straightness"][-1] == pytest.approx(expected)
+
+
+def test_stays_are_unbroken_runs_in_one_cycle():
+    found = staying.stays(np.array([2, 2, 0, -1, -1, 0, 0, 0, 3]))
+    assert np.transpose(found).tolist() == [[0, 2, 2], [2, 0, 1], [5, 0, 3], [8, 3, 1]]
+
+
+def test_staying_times_add_up_to_the_time_in_each_basin(network):
+    found = staying.staying_times(network, StayingSettings(connectivities=[50], steps=300), 20, 0)
+    states = orbit(network, unpack(network.random_states(1, 0, "wander"), 400), 50, 300)[:, 0]
+    visited = plain_basins(network, states)
+    expected = np.bincount(visited[visited >= 0] % 24 // 6, minlength=4)
+    assert ((found["count"] * found["staying_time"]).sum("staying_time") == expected).all()
+    assert (found["steps"].sum(), found["stays"].sum()) == (expected.sum(), found["count"].sum())
+
+
+def test_sample_chases_are_the_grids_and_follow_the_rule(network):
+    rules = ChaseSettings(trials=10)
+    found = samples.run(network.to_dataset(), ["circle"], SampleSettings(), rules, 0)
+    cell = GridSettings(connectivities=[30], step_lengths=[0.2])
+    times = capture_times(network, ["circle"], cell, rules, 0).values.ravel()
+    assert (found["capture_time"] == times[times > 0][:3]).all()
+    chase = found.isel(trajectory=0, example=0).dropna("time")
+    position, gap = chase["position"].values, (chase["target"] - chase["position"]).values
+    assert len(position) == chase["capture_time"] + 1
+    assert np.hypot(*gap[-1]) <= 2 + np.sqrt(2) + 0.2
+    matched = (np.sign(np.diff(position, axis=0)) == np.where(gap[1:] >= 0, 1, -1)).all(axis=1)
+    assert (chase["recalling"].values[2:] == matched[:-1]).all()
+
+
+def test_the_scan_agrees_with_separate_runs(network):
+    grid, names = GridSettings(connectivities=[16, 40], step_lengths=[0.2]), ["circle", "LT1"]
+    parts = [
+        scan.at_distance(network.to_dataset(), names, grid, d, [1, 3], 200, 8, 0) for d in (9, 30)
+    ]
+    rules = ChaseSettings(start_distance=9, capture_radius=3, steps=200, trials=8)
+    found = scan.gather(parts)["capture_time"].sel(start_distance=9, capture_radius=3)
+    assert found.equals(capture_times(network, names, grid, rules, 0))
