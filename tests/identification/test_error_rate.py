@@ -50,6 +50,8 @@ def test_resampling_lineups_and_confusion(monkeypatch):
         brute_force(C[lineup], FORMS["absolute"], drawn) for drawn in (range(5), [0, 0, 3, 3, 4])
     ]
     np.testing.assert_allclose(resampled, expected)
+    two = brute_force(C[lineup[:2]], FORMS["absolute"], range(5))
+    assert (found.rivals[0, 1] + found.rivals[1, 0]) / 40 == pytest.approx(two)
     assert found.confusion.sum(axis=1).tolist() == [20] * 3
     assert 1 - np.trace(found.confusion) / 60 == pytest.approx(expected[0])
 

@@ -18,6 +18,7 @@ class Mistakes(NamedTuple):
 
     by_pair: NDArray[np.int64]  # (l1, l2): systems for which some j ≠ i has Δij < Δii
     confusion: NDArray[np.int64]  # (i, j): triples of system i that were nearest to j
+    rivals: NDArray[np.int64]  # (i, j): triples with Δij < Δii, the errors if j were the only rival
 
     @property
     def probability(self) -> float:
@@ -48,15 +49,20 @@ def mistakes(
 ) -> list[Mistakes]:
     """Eq. 12 among the systems of each lineup. Signal s, section l has index s × sections + l."""
     found = [
-        Mistakes(np.zeros((sections, sections), np.int64), np.zeros((len(lineup),) * 2, np.int64))
+        Mistakes(
+            np.zeros((sections, sections), np.int64),
+            *np.zeros((2, len(lineup), len(lineup)), np.int64),
+        )
         for lineup in lineups
     ]
     for reference, distances in enumerate(_by_reference(distances_from, signals, sections)):
-        for lineup, (by_pair, confusion) in zip(lineups, found, strict=True):
+        for lineup, (by_pair, confusion, rivals) in zip(lineups, found, strict=True):
             among = distances[np.ix_(lineup, lineup)]  # (j, i, l1)
             true = np.arange(len(lineup))
-            wrong = among.min(axis=0) < among[true, true]
-            wrong[:, reference] = False
+            nearer = among < among[true, true]
+            nearer[:, :, reference] = False
+            rivals += nearer.sum(axis=2).T
+            wrong = nearer.any(axis=0)
             by_pair[:, reference] = wrong.sum(axis=0)
             system, section = np.nonzero(wrong)
             np.add.at(confusion, (system, among[:, system, section].argmin(axis=0)), 1)

@@ -16,7 +16,7 @@ def score(distances_from: DistancesFrom, labelled: xr.Dataset, seed: int) -> xr.
     found = mistakes(distances_from, labelled.sizes["signal"], sections, list(readings.values()))
     counts = resample_counts(sections, seed, "sections")
     systems = labelled.system.values[next(iter(readings.values()))].tolist()
-    shares = found[0].confusion / (sections * (sections - 1))
+    pairs = sections * (sections - 1)
     return xr.Dataset(
         {
             "resampled": (
@@ -24,7 +24,16 @@ def score(distances_from: DistancesFrom, labelled: xr.Dataset, seed: int) -> xr.
                 [each.resampled(counts) for each in found],
                 {"long_name": "P_E on resampled sections; resample 0 is the data as they are"},
             ),
-            "confusion": (("system", "taken_for"), shares, {"long_name": "share of comparisons"}),
+            "confusion": (
+                ("system", "taken_for"),
+                found[0].confusion / pairs,
+                {"long_name": "share of comparisons"},
+            ),
+            "pair_error": (
+                ("system", "taken_for"),
+                found[0].rivals / pairs,
+                {"long_name": "P_E with that one rival"},
+            ),
         },
         {
             "reading": ("reading", list(readings), {"long_name": "which starts are used"}),

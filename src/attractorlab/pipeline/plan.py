@@ -25,6 +25,7 @@ from attractorlab.codehash import code_hash, source_file
 from attractorlab.errors import InputError
 from attractorlab.pipeline.receipts import file_digest, text_digest
 
+BRIEF = 2  # seconds, of a job that does little more than start
 CACHE = "cache/"
 FIGURE = (".png", ".pdf", ".txt")
 
@@ -160,7 +161,7 @@ class Rule:
         /,
         *,
         mem_mb: float = 400,
-        seconds: float = 3,
+        seconds: float = BRIEF,
         **arguments: Any,
     ) -> Job:
         """Add a job. ``part`` fills ``{part}`` in the outputs; ``function`` replaces the rule's.

@@ -15,10 +15,8 @@ from attractorlab.config import Config
 from attractorlab.errors import InputError
 from attractorlab.pipeline import freshness
 from attractorlab.pipeline.messages import failure_lines, verdict_line
-from attractorlab.pipeline.plan import Job, Plan, Rule
+from attractorlab.pipeline.plan import BRIEF, Job, Plan, Rule
 from attractorlab.pipeline.receipts import KEY_SUFFIX, KEYS, RECEIPT_SUFFIX, Receipt
-
-_SMALL_JOB = 10  # seconds; a scheduler costs more than such a job
 
 
 @contextmanager
@@ -76,7 +74,8 @@ class Run:
         return [self.path(output) for needed in job.needs for output in needed.outputs]
 
     def is_small(self, rule: Rule) -> bool:
-        return all(job.seconds < _SMALL_JOB for job in rule.jobs.values())
+        """Whether its jobs only gather, judge or draw, so that a scheduler would cost more."""
+        return all(job.seconds <= BRIEF and job.mem_mb < 1000 for job in rule.jobs.values())
 
     @cached_property
     def priorities(self) -> dict[Job, int]:

@@ -12,7 +12,7 @@ from attractorlab.signals.flow import Flow, Sampling
 from attractorlab.signals.rk4_kernel import Stepper
 from attractorlab.threads import thread_map
 
-_TOGETHER = 4  # flows in one loop; more would not fit in the registers
+_TOGETHER = 8  # flows in one vector
 _FAR = 1e12
 _STILL = 1e-6
 
@@ -24,9 +24,6 @@ class Team(NamedTuple):
     flows: list[Flow]
     steps: list[float]
     keep_every: int
-
-    def start(self) -> NDArray[np.float64]:
-        return np.concatenate([[*flow.start, 0.0] for flow in self.flows])
 
 
 def teams(flows: Mapping[str, Flow], sampling: Sampling, size: int = _TOGETHER) -> Iterator[Team]:
@@ -73,7 +70,7 @@ def integrate(
 
     def run(team: Team) -> None:
         stepper = Stepper(team.flows, team.steps)
-        whole = stepper.advance(team.start(), sampling.lead_in + points, team.keep_every)
+        whole = stepper.advance(sampling.lead_in + points, team.keep_every)
         for name, flow, signal in zip(team.names, team.flows, whole, strict=True):
             _refuse_unless_moving(name, flow.start, signal)
             signals[rows[name]] = signal[sampling.lead_in :]

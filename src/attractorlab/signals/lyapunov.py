@@ -17,20 +17,17 @@ _SAMPLES_APART = 20  # between resets of the gap: too few for a sampled flow to 
 def _growth_rates(team: Team, lead_in: int, resets: int) -> NDArray[np.float64]:
     """(flow, reset): the rate at which the gap grew since the last reset."""
     stepper = Stepper(team.flows * 2, team.steps * 2)
-    state = np.tile(team.start(), 2)
-    stepper.advance(state, lead_in, team.keep_every)
-    orbit, twin = state.reshape(2, -1)
-    sizes = np.array([len(flow.start) + 1 for flow in team.flows])
-    firsts = np.cumsum(sizes) - sizes
-    offset = np.full(len(orbit), _GAP)
-    offset[firsts + sizes - 1] = 0  # both keep the same time
-    gaps = np.empty((resets + 1, len(sizes)))
+    stepper.advance(lead_in, team.keep_every)
+    orbit, twin = np.hsplit(stepper.state, 2)
+    # Only a flow's own variables are nudged: not the time, nor the rows that it leaves unused.
+    offset = _GAP * (np.arange(len(orbit))[:, None] < [len(flow.start) for flow in team.flows])
+    gaps = np.empty((resets + 1, len(team.flows)))
     for gap in gaps:
         twin[:] = orbit + offset
-        stepper.advance(state, _SAMPLES_APART, team.keep_every)
+        stepper.advance(_SAMPLES_APART, team.keep_every)
         offset = twin - orbit
-        gap[:] = np.sqrt(np.add.reduceat(offset**2, firsts)) / _GAP
-        offset /= np.repeat(gap, sizes)
+        gap[:] = np.sqrt((offset * offset).sum(axis=0)) / _GAP
+        offset /= gap
     durations = _SAMPLES_APART * team.keep_every * np.array(team.steps)
     return (np.log(gaps[1:]) / durations).T
 
@@ -40,9 +37,9 @@ def lyapunov_exponents(
 ) -> NDArray[np.float64]:
     """(flow, stretch): the exponent on each of the stretches that ``samples`` are cut into."""
     each = max(1, samples // (stretches * _SAMPLES_APART))
-    pairs = list(teams(flows, sampling, size=2))
-    rates = thread_map(lambda team: _growth_rates(team, sampling.lead_in, each * stretches), pairs)
+    groups = list(teams(flows, sampling, size=4))
+    rates = thread_map(lambda team: _growth_rates(team, sampling.lead_in, each * stretches), groups)
     found = dict(
-        zip((name for team in pairs for name in team.names), np.vstack(rates), strict=True)
+        zip((name for team in groups for name in team.names), np.vstack(rates), strict=True)
     )
     return np.array([found[name].reshape(stretches, each).mean(axis=1) for name in flows])

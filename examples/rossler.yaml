@@ -1,0 +1,17 @@
+# How small a change of parameter can a fingerprint tell? Rössler's flow, with c raised a little.
+#   .venv/bin/snakemake --configfile examples/rossler.yaml --cores all results/rossler/figures/carroll/pairs.png
+results: results/rossler
+
+signals:
+  systems: [c = 5.7, +0.01%, +0.03%, +0.1%, +0.3%, +1%, +3%]
+  flows:
+    c = 5.7: &rossler
+      equations: {x: -y - z, y: x + a*y, z: b + z*(x - c)}
+      parameters: {a: 0.2, b: 0.2, c: 5.7}
+      start: [1, 1, 0]
+    +0.01%: {<<: *rossler, parameters: {a: 0.2, b: 0.2, c: 5.70057}}
+    +0.03%: {<<: *rossler, parameters: {a: 0.2, b: 0.2, c: 5.70171}}
+    +0.1%: {<<: *rossler, parameters: {a: 0.2, b: 0.2, c: 5.7057}}
+    +0.3%: {<<: *rossler, parameters: {a: 0.2, b: 0.2, c: 5.7171}}
+    +1%: {<<: *rossler, parameters: {a: 0.2, b: 0.2, c: 5.757}}
+    +3%: {<<: *rossler, parameters: {a: 0.2, b: 0.2, c: 5.871}}

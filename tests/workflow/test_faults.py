@@ -1,0 +1,121 @@
+"""After any fault, the same command finishes the run by itself."""
+
+import os
+import random
+import re
+import resource
+import signal
+import subprocess
+import time
+from contextlib import suppress
+
+import pytest
+
+from tests.workflow.harness import (
+    QUICK,
+    assert_same_results,
+    call,
+    command,
+    environment,
+    jobs_run,
+    snakemake,
+)
+
+pytestmark = pytest.mark.slow
+
+
+def begin(folder):
+    """A run in a process group of its own, which names each job that it starts."""
+    printed = (folder / "printed.txt").open("w")
+    with printed:
+        words = command(folder, "--quiet", "host")
+        return subprocess.Popen(
+            words, stdout=printed, stderr=printed, env=environment(), start_new_session=True
+        )
+
+
+def kill(run):
+    with suppress(ProcessLookupError):
+        os.killpg(run.pid, signal.SIGKILL)
+    return run.wait()
+
+
+def started_and_finished(folder):
+    printed = (folder / "printed.txt").read_text()
+    jobs = {
+        number: job
+        for job, number in re.findall(r"log: \S+?/logs/(\S+)\.log\n +jobid: (\d+)", printed)
+    }
+    finished = re.findall(r"Finished jobid: (\d+)", printed)
+    return set(jobs.values()), {jobs[number] for number in finished if number in jobs}
+
+
+def test_a_run_killed_twenty_times_keeps_its_work_and_ends_as_a_clean_one(clean, tmp_path):
+    draw, kept = random.Random(0), set()
+    for _ in range(20):
+        run = begin(tmp_path)
+        time.sleep(draw.uniform(0.2, 7))
+        assert kill(run) in (-signal.SIGKILL, 0), (tmp_path / "printed.txt").read_text()
+        started, finished = started_and_finished(tmp_path)
+        assert not started & kept
+        kept |= finished
+    assert kept
+    assert not jobs_run(tmp_path) & kept
+    assert_same_results(tmp_path, clean)
+
+
+def test_a_full_disk_is_explained_and_recovered_from(copied, clean):
+    def limit_file_size():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (10**6, 10**6))
+
+    (copied / QUICK / "identification/coefficients.nc").unlink()
+    printed = call(command(copied), succeeds=False, env=environment(), preexec_fn=limit_file_size)
+    reason, log = printed.splitlines()[-2:]
+    assert "coefficients.nc: cannot be written" in reason
+    assert log.split("log: ")[1] == str(copied / QUICK / "logs/coefficients.log")
+    assert "Traceback" not in printed
+    assert "signals" not in jobs_run(copied)
+    assert_same_results(copied, clean)
+
+
+def test_a_truncated_result_is_made_again(copied, clean):
+    path = copied / QUICK / "identification/pe_delay.nc"
+    times = path.stat()
+    path.write_bytes(path.read_bytes()[:-100])
+    os.utime(path, ns=(times.st_atime_ns, times.st_mtime_ns))
+    assert "pe_delay" in jobs_run(copied)
+    assert_same_results(copied, clean)
+
+
+def test_a_second_run_is_refused_while_the_first_is_alive(tmp_path):
+    first, key = begin(tmp_path), tmp_path / QUICK / ".keys/signals.json"
+    try:
+        while "jobid" not in (tmp_path / "printed.txt").read_text():
+            assert first.poll() is None
+            time.sleep(0.1)
+        before = key.read_text()
+        printed = snakemake(tmp_path, "--config", "seed=1", succeeds=False)
+        assert printed.splitlines()[-1].startswith(
+            f"attractorlab: another run is at work in {tmp_path}"
+        )
+        assert first.poll() is None
+        assert key.read_text() == before
+    finally:
+        kill(first)
+
+
+def test_a_config_too_large_for_the_memory_is_refused_with_the_estimate(tmp_path):
+    (tmp_path / "huge.yaml").write_text("signals: {sections: 100000000}")
+    printed = snakemake(tmp_path, overlays=[tmp_path / "huge.yaml"], succeeds=False)
+    assert re.search(r"needs about [\d,.]+ GB of memory for the job \S+, and there are", printed)
+    assert not (tmp_path / QUICK / "logs").exists()
+
+
+def test_a_flow_that_diverges_is_refused_by_name(tmp_path):
+    (tmp_path / "mine.yaml").write_text(
+        "signals: {flows: {runaway: {equations: {x: x*x}, start: [1]}}}"
+    )
+    printed = snakemake(
+        tmp_path, "--until", "signals", overlays=[tmp_path / "mine.yaml"], succeeds=False
+    )
+    assert printed.splitlines()[-2].startswith("Failed: flow runaway diverges")

@@ -1,0 +1,107 @@
+"""Each way of installing reaches the quick results."""
+
+import os
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from tests.workflow.harness import REPO, assert_same_results, call
+
+pytestmark = pytest.mark.slow
+_OURS = (
+    "PYTHONPATH",
+    "PYTHONDONTWRITEBYTECODE",
+    "XDG_CACHE_HOME",
+    "NUMBA_CACHE_DIR",
+    "MPLCONFIGDIR",
+)
+FRESH = {name: value for name, value in os.environ.items() if name not in _OURS}
+
+
+@pytest.fixture
+def outside():
+    """A folder outside the checkout that any user can enter."""
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder).chmod(0o755)
+        yield Path(folder).resolve()
+        call(["chmod", "-R", "u+w", folder])
+
+
+@pytest.fixture
+def checkout(outside):
+    """The working tree as a repository of its own."""
+    folder = outside / "checkout"
+    for name in call(
+        ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"], cwd=REPO
+    ).split("\0"):
+        if (REPO / name).is_file():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(REPO / name, folder / name)
+    git = ["git", "-c", "user.name=test", "-c", "user.email=test@example.org"]
+    for step in (["init"], ["add", "."], ["commit", "--message", "All"]):
+        call([*git, *step], cwd=folder)
+    return folder
+
+
+def installed(folder, requirement, python=sys.executable):
+    call([python, "-m", "venv", folder], env=FRESH)
+    call(
+        [folder / "bin/pip", "install", "--constraint", REPO / "requirements.txt", requirement],
+        env=FRESH,
+    )
+    return folder / "bin/attractorlab"
+
+
+def test_micromamba_then_snakemake(checkout, outside, clean):
+    if not shutil.which("micromamba") and not os.environ.get("CI"):
+        pytest.skip("micromamba is not on the PATH")
+    prefix = ["--prefix", outside / "env"]
+    call(
+        ["micromamba", "create", "--yes", *prefix, "--file", "environment.yml"],
+        cwd=checkout,
+        env=FRESH,
+    )
+    quick = ["snakemake", "--cores", "2", "--configfile", "workflow/configs/quick.yaml"]
+    call(["micromamba", "run", *prefix, *quick], cwd=checkout, env=FRESH)
+    assert_same_results(checkout, clean, pictures=False)
+
+
+def test_a_git_url_then_reproduce(checkout, outside, clean):
+    attractorlab = installed(outside / "env", f"git+{checkout.as_uri()}")
+    shutil.rmtree(checkout)
+    reproduce, config = (
+        [attractorlab, "reproduce", "--quick", "mön run"],
+        outside / "mön run/config.yaml",
+    )
+    call(reproduce, cwd=outside, env=FRESH)
+    assert_same_results(config.parent, clean)
+    edited = config.read_text().replace("control_lags: 10", "control_lags: 5")
+    config.write_text(edited)
+    planned = call([*reproduce, "--dry-run"], cwd=outside, env=FRESH)
+    assert "pe_noise" in planned
+    assert "success_block" not in planned
+    assert config.read_text() == edited
+
+
+def test_a_read_only_wheel_as_a_user_without_a_home(checkout, outside, clean):
+    call(
+        [sys.executable, "-m", "pip", "wheel", "--no-deps", "--wheel-dir", outside, checkout],
+        env=FRESH,
+    )
+    shutil.rmtree(checkout)
+    # Root can write anywhere, so it hands over to a user who cannot enter root's own Python.
+    as_root = os.geteuid() == 0
+    python, user = (
+        ("/usr/bin/python3", {"user": 54321, "group": 54321}) if as_root else (sys.executable, {})
+    )
+    attractorlab = installed(outside / "env", next(outside.glob("*.whl")), python)
+    call(["chmod", "-R", "a+rX,a-w", outside / "env"])
+    work = outside / "work"
+    work.mkdir()
+    work.chmod(0o777)
+    homeless = FRESH | {"HOME": "/nonexistent", "TMPDIR": str(work), "PATH": os.defpath}
+    call([attractorlab, "reproduce", "--quick", "run"], cwd=work, env=homeless, **user)
+    assert_same_results(work / "run", clean)

@@ -1,0 +1,81 @@
+"""The quick workflow, end to end."""
+
+import json
+import re
+
+import pandas as pd
+import pytest
+import xarray as xr
+from matplotlib.image import imread
+
+from tests.workflow.harness import QUICK, jobs_run, snakemake
+
+pytestmark = pytest.mark.xdist_group("quick")
+FIXED = {
+    "identification/pe_delay.nc": ("error_probability", {"delay"}),
+    "identification/pe_added_delay.nc": ("error_probability", {"added_delay"}),
+    "identification/pe_length.nc": ("error_probability", {"length", "method"}),
+    "identification/pe_nodes.nc": ("error_probability", {"nodes"}),
+    "identification/pe_noise.nc": ("error_probability", {"noise"}),
+    "tracking/success_rate.nc": ("success_rate", {"trajectory", "connectivity", "step_length"}),
+}
+
+
+@pytest.mark.parametrize("name", FIXED)
+def test_the_fixed_files_hold_probabilities_within_their_intervals(clean, name):
+    (variable, dimensions), data = FIXED[name], xr.load_dataset(clean / QUICK / name)
+    value, low, high = (data[variable + end] for end in ("", "_low", "_high"))
+    assert set(value.dims) == dimensions
+    assert ((low >= 0) & (low <= value) & (value <= high) & (high <= 1)).all()
+    assert value.max() > value.min()
+
+
+def test_every_file_says_what_made_it(clean):
+    for path in (clean / QUICK).rglob("*.nc"):
+        data = xr.load_dataset(path)
+        assert (data.seed, data.note) == (0, "Quick run, not at the papers' scale"), path
+        assert json.loads(data.attrs["settings"])
+        assert re.fullmatch("[0-9a-f]{20}", data.code_hash)
+        assert "numba" in data.versions
+        assert [name for name in data.variables if "long_name" not in data[name].attrs] == [], path
+
+
+def test_every_figure_is_drawn(clean):
+    for paper, count in (("carroll", 10), ("li_nara", 14)):
+        for number in range(1, count + 1):
+            stem = clean / QUICK / f"figures/{paper}/fig{number:02}"
+            assert imread(stem.with_suffix(".png")).std() > 0.05
+            assert stem.with_suffix(".pdf").read_bytes().startswith(b"%PDF")
+            assert "The paper: " in stem.with_suffix(".txt").read_text()
+
+
+def test_every_claim_has_a_verdict_and_the_run_ends_by_counting_them(clean):
+    claims = pd.read_csv(clean / QUICK / "claims.csv")
+    assert list(claims) == [
+        "paper",
+        "figure",
+        "claim",
+        "statistic",
+        "value",
+        "low",
+        "high",
+        "verdict",
+    ]
+    assert claims.paper.value_counts().to_dict() == {"Carroll 2018": 16, "Li & Nara 2007": 12}
+    assert claims.statistic.str.contains("not at the papers' scale").all()
+    assert not claims.statistic.str.contains("not measured").any()
+    verdicts, report = (clean / "printed.txt").read_text().splitlines()[-2:]
+    assert verdicts.startswith(f"28 claims: {(claims.verdict == 'holds').sum()} hold, ")
+    assert report == f"Report: {clean / QUICK / 'report.html'}"
+
+
+def test_a_second_run_has_nothing_to_do(copied):
+    assert jobs_run(copied) == set()
+
+
+def test_a_bad_config_stops_the_run_before_any_job(tmp_path):
+    (tmp_path / "config.yaml").write_text("tracking: {chase: {trails: 3}}")
+    printed = snakemake(tmp_path, succeeds=False)
+    assert "tracking.chase.trails: unknown key. Did you mean trials?" in printed
+    assert "Traceback" not in printed
+    assert not (tmp_path / "results").exists()

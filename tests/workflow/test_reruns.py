@@ -1,0 +1,102 @@
+"""Only what changed reruns, and what is left always equals a clean run."""
+
+import os
+import random
+import shutil
+import time
+
+import pytest
+import xarray as xr
+
+from tests.workflow.harness import (
+    QUICK,
+    REPO,
+    assert_same_results,
+    jobs_run,
+    names_under,
+    snakemake,
+)
+
+pytestmark = pytest.mark.slow
+REPORT, TABLE = {"html_report"}, {"claims", "html_report"}
+
+
+def carroll_figures(*numbers):
+    return {f"figure/carroll/fig{number:02}" for number in numbers}
+
+
+def edit(path, old, new):
+    assert old in path.read_text()
+    path.write_text(path.read_text().replace(old, new))
+
+
+def test_each_change_reruns_exactly_what_it_touches(copied, tmp_path):
+    project, results, overlay = tmp_path / "project", copied / QUICK, tmp_path / "changes.yaml"
+    shutil.copytree(REPO, project, ignore=shutil.ignore_patterns(".*", "results", "tests"))
+    source, every_job = project / "src/attractorlab", names_under(results / "logs", ".log")
+
+    def run(*arguments):
+        return jobs_run(copied, *arguments, project=project, overlays=[overlay])
+
+    overlay.write_text("seed: 0\n")
+    assert run() == REPORT  # its template has moved
+    assert run() == set()
+
+    draw = random.Random(0)
+    for path in sorted([*copied.rglob("*"), *project.rglob("*")]):
+        os.utime(path, (time.time() + draw.uniform(-1e5, 1e5),) * 2)
+    assert run() == set()
+    shutil.rmtree(copied / ".snakemake")
+    assert run() == set()
+
+    overlay.write_text("identification: {noise: [0, 0.2, 0.5]}\n")
+    added = "score/N6000-M100-noise0.5"
+    assert run() == {added, "pe_noise", "carroll_claims", *carroll_figures(10), *TABLE}
+
+    # A dry run of a change that is then taken back costs nothing.
+    with_noise = overlay.read_text()
+    overlay.write_text("seed: 1\n")
+    assert run("--dry-run") == set()
+    overlay.write_text(with_noise)
+    assert run() == set()
+
+    # A change shows even with Snakemake's records gone, and after a run that stopped short.
+    overlay.write_text(with_noise + "tracking: {basins: {samples: 777}}\n")
+    shutil.rmtree(copied / ".snakemake")
+    assert run("--until", "basins") == {"basins"}
+    for path in results.rglob("*"):
+        path.touch()
+    assert run() == {"figure/li_nara/fig02", "li_nara_claims", *TABLE}
+
+    edit(source / "figures/carroll/delays.py", "(samples)", "(steps)")
+    assert run() == {*carroll_figures(5, 7), *REPORT}
+
+    # An intermediate comes back only when something needs it.
+    (results / f"cache/scores/{added.removeprefix('score/')}.nc").unlink()
+    assert run() == set()
+    (results / "identification/pe_noise.nc").unlink()
+    assert run() == {added, "pe_noise", "carroll_claims", *carroll_figures(10), *TABLE}
+
+    # The kernel calls into this file, so numba's own cache would not notice.
+    before = (results / "figures/carroll/fig04.txt").read_text()
+    edit(
+        source / "reservoir/nodes.py", "fma(slope, state, drive)", "fma(slope, state, drive * 0.5)"
+    )
+    fed = ("select_network/", "score/", "pe_", "coefficients", "time_constants", "carroll_claims")
+    expected = {job for job in every_job if job.startswith(fed)} | {added, "figure/carroll/pairs"}
+    assert run() == expected | carroll_figures(1, 4, 5, 7, 8, 9, 10) | TABLE
+    assert (results / "figures/carroll/fig04.txt").read_text() != before
+
+    snakemake(tmp_path / "afresh", project=project, overlays=[overlay], cores=1)
+    assert_same_results(copied, tmp_path / "afresh")
+
+
+def test_other_chunks_give_the_same_grid(copied, clean):
+    jobs = jobs_run(
+        copied, "--config", "tracking={connectivities_per_job: 25}", "--until", "success_rate"
+    )
+    assert len([job for job in jobs if job.startswith("success_block")]) > 1
+    ours, theirs = (
+        xr.load_dataset(f / QUICK / "tracking/success_rate.nc") for f in (copied, clean)
+    )
+    xr.testing.assert_equal(ours, theirs)
