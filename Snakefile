@@ -23,6 +23,8 @@ with plain_errors():
     include: "workflow/rules/tracking.smk"
     include: "workflow/rules/tracking_studies.smk"
     include: "workflow/rules/studies.smk"
+    include: "workflow/rules/recordings.smk"
+    include: "workflow/rules/report.smk"
     include: "workflow/rules/jobs.smk"
 
 

@@ -66,8 +66,8 @@ class Config(Settings):
         )
         if readout.transient + readout.max_delay >= longest:
             raise ValueError(
-                f"reservoir.readout.transient must be below {longest - readout.max_delay}, which is "
-                f"signals.section_length less max_delay, not {readout.transient}"
+                f"reservoir.readout.transient must be below {longest - readout.max_delay}, which "
+                f"is signals.section_length less max_delay, not {readout.transient}"
             )
         embedding = (sweeps.comparison.density.dimension - 1) * sweeps.comparison.density.delay
         ranges = {

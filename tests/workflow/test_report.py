@@ -35,7 +35,8 @@ def test_a_reader_can_pick_a_slice_of_the_success_grid(clean, tmp_path):
         pytest.skip("chromium is not on the PATH")
     page = tmp_path / "report.html"
     page.write_text((clean / QUICK / "report.html").read_text().replace("</body>", PICK_A_SLICE))
-    flags = "headless disable-gpu disable-quic no-first-run disable-background-networking disable-component-update disable-sync dump-dom"
+    flags = "headless disable-gpu disable-quic no-first-run disable-background-networking "
+    flags += "disable-component-update disable-sync dump-dom"
     words = [browser, *(f"--{flag}" for flag in flags.split()), f"--user-data-dir={tmp_path}/user"]
     words += ["--no-sandbox"] * (os.geteuid() == 0)
     shown = subprocess.run(

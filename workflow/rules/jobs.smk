@@ -30,6 +30,18 @@ def growing(planned, value):
     )
 
 
+def caption_file(job):
+    return Path(this_run.path(job.outputs[-1]))
+
+
+def with_report(outputs):
+    """Mark a picture for `snakemake --report`, which reads the caption that was saved with it."""
+    return [
+        report(path, caption="../report/caption.rst", category="Figures") if path.endswith(".png") else path
+        for path in outputs
+    ]
+
+
 for planned in this_run.rules:
 
     rule:
@@ -38,7 +50,7 @@ for planned in this_run.rules:
             of_job(planned, this_run.inputs),
             key=this_run.key(planned),
         output:
-            this_run.outputs(planned),
+            with_report(this_run.outputs(planned)),
         log:
             this_run.side_file(planned, "logs", ".log"),
         benchmark:
@@ -55,6 +67,7 @@ for planned in this_run.rules:
             python=sys.executable,
             script=Path(workflow.basedir, "workflow/scripts/run_job.py"),
             results=cfg.results,
+            caption=of_job(planned, caption_file),
         shell:
             "{params.python:q} {params.script:q} {input.key:q} {params.results:q} {log:q} 2> {log:q}"
 

@@ -25,7 +25,7 @@ def stacked(scores: Sequence[xr.Dataset], dimension: str, labels: Sequence[Any])
 
 
 def published(scores: xr.Dataset, **headline: Any) -> xr.Dataset:
-    """Add ``error_probability``: the default reading, own delays and ``headline``, with its interval."""
+    """Add ``error_probability`` and its interval: default starts, own delays and ``headline``."""
     main = scores.resampled.isel(reading=0, delay_rule=0, drop=True, missing_dims="ignore")
     curve = with_interval(
         "error_probability", "probability of error P_E", main.sel(headline, drop=True)

@@ -34,7 +34,7 @@ class Receipt(NamedTuple):
         path.write_text(json.dumps(self._asdict(), indent=1))
 
     def vouches_for(self, key_digest: str, results: Path) -> bool:
-        """Whether the job ran under that key, and such outputs as still exist are as it left them."""
+        """Whether the job ran under that key, and its remaining outputs are as it left them."""
         present = {
             results / name: digest
             for name, digest in self.outputs.items()

@@ -106,7 +106,8 @@ class Run:
         if largest.mem_mb > room:
             raise InputError(
                 f"this config needs about {largest.mem_mb / 1000:,.1f} GB of memory for the job "
-                f"{largest.name}, and there are {room / 1000:,.1f} GB: make it smaller, or use a cluster"
+                f"{largest.name}, and there are {room / 1000:,.1f} GB: make it smaller, or use a "
+                "cluster"
             )
         return room
 
@@ -123,7 +124,8 @@ class Run:
         elif not unfinished and all((self.results / name).exists() for name in self._published):
             if moved := freshness.set_aside_leftovers(self.plan, self.jobs, self.results):
                 print(
-                    f"Moved {len(moved)} files of an earlier config to {self.results / freshness.OUTDATED}."
+                    f"Moved {len(moved)} files of an earlier config to "
+                    f"{self.results / freshness.OUTDATED}."
                 )
             print(verdict_line(self.results / "claims.csv", self.config.note))
             print(f"Report: {self.results / 'report.html'}")

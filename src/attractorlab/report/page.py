@@ -26,7 +26,7 @@ _SECTIONS = {
     "targets": "Your targets",
     "recordings": "Your recordings",
 }
-_DEPARTURES = "Assumptions and departures"
+_DEPARTURES = "Assumptions|Departures|favour the paper"
 
 
 class Picture(NamedTuple):
@@ -61,8 +61,9 @@ def _verdicts(papers: list[xr.Dataset], variants: xr.Dataset | None) -> list[dic
 
 
 def _departures(page: Path) -> Markup:
-    """That section of a method's page in the manual, where it is written once."""
-    section = page.read_text(encoding="utf-8").split(f"\n## {_DEPARTURES}\n")[1].split("\n## ")[0]
+    """Those sections of a method's page in the manual, where they are written once."""
+    sections = (part.split("\n", 1) for part in page.read_text(encoding="utf-8").split("\n## "))
+    section = "\n".join(text for title, text in sections if re.search(_DEPARTURES, title))
     without_links = re.sub(r"\[([^]]+)\]\([^)]+\)", r"\1", section)
     return Markup(MarkdownIt("commonmark", {"html": False}).enable("table").render(without_links))
 

@@ -64,7 +64,7 @@ def _reflect_panel(top: Any, block: Any, notes: Any, rows: int) -> None:
 
 @inlined
 def _move(top: Any, at: int, notes: Any, p: int, dots: Any) -> Any:
-    """Apply reflector p to a tile of the factor, and return how much of v the block's tile gains."""
+    """Apply reflector p to a tile of the factor; return how much of v the block's tile gains."""
     one = zeros(_ONE_COLUMN)
     lead, old = load(notes, _LEADS + p * NATIVE, one), load(top, at + p * _ROW, dots)
     move = fma(lead, old, dots) * (0.0 - load(notes, _SCALES + p * NATIVE, one))

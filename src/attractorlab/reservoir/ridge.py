@@ -36,7 +36,7 @@ class StreamingRidge:
         self._notes = aligned_zeros((NOTES,))
 
     def add(self, states: NDArray[np.float64], targets: NDArray[np.float64]) -> None:
-        """Take at most BLOCK rows: ``states`` (row, node, lane), ``targets`` (row, target, problem)."""
+        """Take up to BLOCK rows of states (row, node, lane) and targets (row, target, problem)."""
         others, first = self._others[: len(states)], self._first_target - self._nodes
         if states.shape != (len(others), self._nodes, others.shape[2]):
             raise ValueError(f"states of shape {states.shape} do not fit")

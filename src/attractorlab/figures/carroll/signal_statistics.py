@@ -47,7 +47,8 @@ def draw_attractor(statistics: xr.Dataset, lyapunov: xr.Dataset) -> Plate:
         figure,
         "An embedded attractor, and how chaotic each signal is",
         f"(a) {len(x):,} samples of {name}. (b) Exponents, with 95% intervals, run from "
-        f"{exponent.min():z.3f} ({exponent.idxmin().item()}) to {exponent.max():.3f} ({exponent.idxmax().item()}).",
+        f"{exponent.min():z.3f} ({exponent.idxmin().item()}) to {exponent.max():.3f} "
+        f"({exponent.idxmax().item()}).",
         "Sprott B, embedded with a delay of 2. All 19 systems are called chaotic.",
     )
 
@@ -92,8 +93,9 @@ def draw_autocorrelation(statistics: xr.Dataset) -> Plate:
     return Plate(
         figure,
         "Autocorrelation",
-        f"That of {name} {crossing}. Each system's own delay τi, the earlier of its crossing and its "
-        f"first minimum, runs from {systems.own_delay.min().item()} to {systems.own_delay.max().item()}. "
+        f"That of {name} {crossing}. Each system's own delay τi, the earlier of its crossing and "
+        f"its first minimum, runs from {systems.own_delay.min().item()} to "
+        f"{systems.own_delay.max().item()}. "
         f"The last to cross is {latest}, at {systems.crossing.max().item():g}.".replace(
             "at inf", f"after {last}"
         ),

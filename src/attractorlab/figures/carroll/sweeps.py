@@ -33,9 +33,10 @@ def draw_length(scores: xr.Dataset) -> Plate:
     return Plate(
         _curves(scores, "samples $N$, with the transient"),
         "Probability of error against the number of points",
-        f"With the default starts, P_E at N = {shortest:,} is: {_methods_at(scores, 'length', shortest)}. "
-        f"At N = {longest:,} it is: {_methods_at(scores, 'length', longest)}. The density method is our "
-        "reconstruction. It and the control (autocorrelations and skewness) drop no transient.",
+        f"With the default starts, P_E at N = {shortest:,} is: "
+        f"{_methods_at(scores, 'length', shortest)}. At N = {longest:,} it is: "
+        f"{_methods_at(scores, 'length', longest)}. The density method is our reconstruction. It "
+        "and the control (autocorrelations and skewness) drop no transient.",
         "More points give fewer errors, the reservoir needs fewer than the density method, and "
         "sigmoid nodes do about as well as cubic ones.",
     )

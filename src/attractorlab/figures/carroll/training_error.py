@@ -57,8 +57,10 @@ def draw(errors: xr.Dataset) -> Plate:
     return Plate(
         figure,
         "Training error against the time constant",
-        f"With substeps, the mean E_T is least ({mean.error.min():.2g}) at λ = {mean.error.idxmin().item():g}, "
-        f"and {mean.error.sel(time_constant=near):.2g} at λ = {near:g}. There, with one RK4 step a sample, "
-        f"{diverged.sel(time_constant=near).item()} of {systems.sizes['signal']} systems diverge.",
-        "The mean is small at λ = 7, with RK4 at step 0.1, and every system's minimum is near there.",
+        f"With substeps, the mean E_T is least ({mean.error.min():.2g}) at λ = "
+        f"{mean.error.idxmin().item():g}, and {mean.error.sel(time_constant=near):.2g} at λ = "
+        f"{near:g}. There, with one RK4 step a sample, {diverged.sel(time_constant=near).item()} "
+        f"of {systems.sizes['signal']} systems diverge.",
+        "The mean is small at λ = 7, with RK4 at step 0.1, and every system's minimum is near "
+        "there.",
     )

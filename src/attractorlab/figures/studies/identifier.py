@@ -36,8 +36,9 @@ def draw_errors(scores: xr.Dataset) -> Plate:
         figure,
         "A better identifier",
         f"Every method is given the same samples. Over {ratio.size} settings of length and noise, "
-        f"signal_distances makes {ratio.min():.2f} to {ratio.max():.2f} (on average {ratio.mean():.2f}) "
-        "times the errors of the better of the paper's rule and the control, and needs no τi.",
+        f"signal_distances makes {ratio.min():.2f} to {ratio.max():.2f} (on average "
+        f"{ratio.mean():.2f}) times the errors of the better of the paper's rule and the control, "
+        "and needs no τi.",
     )
 
 
@@ -68,5 +69,6 @@ def draw_confusion(scores: xr.Dataset) -> Plate:
         figure,
         "What each method takes each system for",
         f"At N = {point.length.item():,} and noise {point.noise.item():g}. The hardest system for "
-        f"signal_distances is {scores.system.values[recalled.argmin()]}, right in {recalled.min():.0%} of comparisons.",
+        f"signal_distances is {scores.system.values[recalled.argmin()]}, right in "
+        f"{recalled.min():.0%} of comparisons.",
     )

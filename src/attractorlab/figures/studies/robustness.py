@@ -53,8 +53,9 @@ def draw(variants: xr.Dataset) -> Plate:
     return Plate(
         figure,
         "How firm each claim is",
-        f"Every claim is judged again on a coarser grid: with the defaults, with other random networks, "
-        f"and under each other assumption. Of {len(table)} claims, {(table.holds == table.repeats).sum()} hold "
-        f"in every repeat, {(table.holds == 0).sum()} in none, and {(table.turns_under != '').sum()} "
-        "change their verdict under some assumption.",
+        "Every claim is judged again on a coarser grid: with the defaults, with other random "
+        f"networks, and under each other assumption. Of {len(table)} claims, "
+        f"{(table.holds == table.repeats).sum()} hold in every repeat, {(table.holds == 0).sum()} "
+        f"in none, and {(table.turns_under != '').sum()} change their verdict under some "
+        "assumption.",
     )
