@@ -34,12 +34,11 @@ def caption_file(job):
     return Path(this_run.path(job.outputs[-1]))
 
 
-def with_report(outputs):
+def for_report(path):
     """Mark a picture for `snakemake --report`, which reads the caption that was saved with it."""
-    return [
-        report(path, caption="../report/caption.rst", category="Figures") if path.endswith(".png") else path
-        for path in outputs
-    ]
+    if path.endswith(".png"):
+        return report(path, caption="../report/caption.rst", category="Figures")
+    return path
 
 
 for planned in this_run.rules:
@@ -50,7 +49,7 @@ for planned in this_run.rules:
             of_job(planned, this_run.inputs),
             key=this_run.key(planned),
         output:
-            with_report(this_run.outputs(planned)),
+            list(map(for_report, this_run.outputs(planned))),
         log:
             this_run.side_file(planned, "logs", ".log"),
         benchmark:
