@@ -89,7 +89,8 @@ def test_sample_chases_are_the_grids_and_follow_the_rule(network):
     found = samples.run(network.to_dataset(), ["circle"], SampleSettings(), rules, 0)
     cell = GridSettings(connectivities=[30], step_lengths=[0.2])
     times = capture_times(network, ["circle"], cell, rules, 0).values.ravel()
-    assert (found["capture_time"] == times[times > 0][:3]).all()
+    assert (found["capture_time"] == times[found["trial"].values]).all()
+    assert found["capture_time"][0, 0] == np.quantile(times[times > 0], 0.5, method="higher")
     chase = found.isel(trajectory=0, example=0).dropna("time")
     position, gap = chase["position"].values, (chase["target"] - chase["position"]).values
     assert len(position) == chase["capture_time"] + 1

@@ -41,7 +41,7 @@ def li_nara_judged(part, slowdown=1, **change):
         rules=chase_rules,
         seed=cfg.seed,
         **change,
-        mem_mb=costs["mem_mb"] + 40 * (slowdown - 1) * network_scale**2,
+        mem_mb=costs["mem_mb"] + 20 * (slowdown - 1) * network_scale**2,
         seconds=slowdown * (costs["seconds"] + staying_times.seconds),
     )
 
@@ -51,4 +51,4 @@ li_nara_repeats = {
     f"network {repeat}": li_nara_judged(f"network{repeat}", repeat=repeat)
     for repeat in range(1, tracking.repeats + 1)
 }
-li_nara_assumptions = {"G redrawn each step": li_nara_judged("redrawn", slowdown=4, redrawn=True)}
+li_nara_assumptions = {"G redrawn each step": li_nara_judged("redrawn", slowdown=7, redrawn=True)}

@@ -1,7 +1,7 @@
 """The claims of Li & Nara (2007), and the criterion that judges each."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import pairwise, product
 from typing import Any
 
@@ -28,6 +28,7 @@ STABLE, RUINED = slice(300, None), slice(10, 40)
 _SLOW, _FAST = slice(None, 0.2), slice(0.8, None)
 _THIRDS = (slice(1, 20), slice(21, 40), slice(41, 60))
 Resampled = NDArray[np.float64]
+_draws = lru_cache(4)(resample_counts)
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,7 @@ class Evidence:
     def mean(self, values: xr.DataArray, unit: str = "trial") -> Resampled:
         """The mean in each resample of the units. All means share the draws, so they are paired."""
         each = values.mean([name for name in values.dims if name != unit]).values
-        return resample_counts(len(each), self.seed, unit) @ each / len(each)
+        return _draws(len(each), self.seed, unit) @ each / len(each)
 
     def success(self, trajectory: str | list[str], **cells: Any) -> Resampled:
         return self.mean(pick(self.capture_time, trajectory=trajectory, **cells) > 0)

@@ -165,7 +165,10 @@ def step_full(tables: Any, states: Any, following: Any) -> None:
     to_shares, to_fields, exact = tables
     for first in range(0, len(states), BITS):
         some, firing = states[first : first + BITS], following[first : first + BITS]
-        shares, doubtful = np.empty((len(some), to_shares[0].shape[1]), np.int16), np.empty_like(some)
+        shares, doubtful = (
+            np.empty((len(some), to_shares[0].shape[1]), np.int16),
+            np.empty_like(some),
+        )
         _find_shares(to_shares, some, shares)
         _estimate(to_fields, some, shares, firing, doubtful)
         _settle(exact, some, firing, doubtful)

@@ -2,6 +2,7 @@
 
 import numpy as np
 import xarray as xr
+from numpy.typing import NDArray
 
 from attractorlab.tracking.chaotic_search import ChaoticSearch
 from attractorlab.tracking.controller import MISSED, Chasers, Search, chase
@@ -11,7 +12,8 @@ from attractorlab.tracking.settings import ChaseSettings, SampleSettings
 from attractorlab.tracking.stored_targets import StoredTargets, as_targets
 from attractorlab.tracking.targets import target_paths
 
-_EXAMPLES = 3
+# The examples' places among the captures, from the quickest to the slowest.
+_QUANTILES = (0.5, 0.25, 0.9)
 _MOST_TRIALS = 100
 
 
@@ -34,6 +36,13 @@ class Recorded:
         self.position[chasers["trial"], time] = np.transpose(reached) / self.units
 
 
+def _examples(times: NDArray[np.int16]) -> list[int]:
+    captures = sorted(np.flatnonzero(times != MISSED), key=times.__getitem__)
+    spread = [captures[int(share * len(captures))] for share in _QUANTILES if captures]
+    ranked = dict.fromkeys([*spread, *captures, *range(len(times))])
+    return list(ranked)[: len(_QUANTILES)]
+
+
 def run(
     network: xr.Dataset,
     targets: StoredTargets,
@@ -41,14 +50,14 @@ def run(
     rules: ChaseSettings,
     seed: int,
 ) -> xr.Dataset:
-    """For each target, the first trials that capture it, filled up with misses if too few do."""
+    """For each target, a typical, a quick and a slow capture, or misses if there are too few."""
     chased, trials = as_targets(targets), min(rules.trials, _MOST_TRIALS)
     search = ChaoticSearch(CycleNetwork.from_dataset(network), settings.connectivity, trials, seed)
     found = []
     for path in target_paths(chased, [settings.step_length], rules):
         record = Recorded(search, trials, rules.steps)
         (times,) = chase(record, path, rules.capture_radius, trials)
-        shown = np.argsort(times == MISSED, kind="stable")[:_EXAMPLES]
+        shown = _examples(times)
         variables = {
             "target": (("time", "axis"), path[0], "target's position"),
             "position": (("example", "time", "axis"), record.position[shown], "object's position"),

@@ -58,7 +58,7 @@ def _plate(chases: xr.Dataset, wanted: str, reported: str) -> Plate:
     ending = plot_chase(axes, chase)
     axes.set_title(f"{name}: {ending}")
     add_key(figure, 3)
-    which = "The first trial to capture" if chase["capture_time"] else "The first trial"
+    which = "A capture of median duration" if chase["capture_time"] else "A miss"
     return Plate(
         figure,
         f"A chase along {spoken(name)}",

@@ -29,8 +29,9 @@ def draw(grid: xr.Dataset, chases: xr.Dataset) -> Plate:
         figure,
         f"Tracking the target {name}",
         f"Success averages {means.mean().item():.2f} over the grid, and is highest at r = "
-        f"{means.idxmax().item()} ({means.max().item():.2f}). The chases are at r = "
+        f"{means.idxmax().item():g} ({means.max().item():.2f}). The chases are at r = "
         f"{chases['connectivity'].item()} and SL = {chases['step_length'].item():g}, where "
-        f"{chases['success_rate'].item():.0%} succeed; captures are shown first. The pale line is "
+        f"{chases['success_rate'].item():.0%} succeed; a typical, a quick and a slow capture are shown, "
+        "or misses where captures are too few. The pale line is "
         "the route that the target would travel in the time allowed.",
     )

@@ -1,7 +1,6 @@
 """Fig. 14: the distribution of staying times."""
 
 import xarray as xr
-from matplotlib.ticker import MaxNLocator
 
 from attractorlab.figures.style import COLOURS, MARKERS, PAGE, Plate, panels, styled
 
@@ -25,11 +24,11 @@ def draw(staying: xr.Dataset) -> Plate:
         axes.set(
             title=f"({chr(ord('a') + n)}) $r$ = {connectivity}", xlabel="Staying time $l$ (steps)"
         )
-        axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
         mean = run["steps"].sum().item() / max(run["stays"].sum().item(), 1)
         found.append(f"{mean:.2f} steps at r = {connectivity}")
     row[0].set_ylim(0.6, 2 * max(staying["count"].max().item(), 1))
-    row[0].set(yscale="log", ylabel="Number of stays $p(l, \\mu)$")
+    row[0].set_xlim(0.8, max(1.3 * staying.sizes["staying_time"], 12))
+    row[0].set(xscale="log", yscale="log", ylabel="Number of stays $p(l, \\mu)$")
     row[0].legend()
     return Plate(
         figure,

@@ -32,7 +32,9 @@ def _surfaces(grid: xr.Dataset, names: list[str]) -> Figure:
             axes.plot_surface(connectivity, speed, rate, linewidth=0, **mesh, **colouring)
         else:
             axes.scatter(connectivity, speed, rate, c=rate.ravel(), **colouring)
-        axes.set(xlabel=CONNECTIVITY, ylabel=SPEED, zlabel=SUCCESS, zlim=(0, 1))
+        axes.set(xlabel=CONNECTIVITY, ylabel=SPEED, zlim=(0, 1))
+        axes.zaxis.set_rotate_label(False)
+        axes.set_zlabel(SUCCESS, rotation=90)
         axes.set_title(f"({letter}) {name}" if len(names) > 1 else name)
         axes.view_init(elev=28, azim=40)
         axes.set_box_aspect((4, 4, 2.8), zoom=0.86)
@@ -56,8 +58,8 @@ def draw_circle(grid: xr.Dataset) -> Plate:
         _surfaces(grid, [name]),
         f"Success on {spoken(name)}",
         f"Success averages {means.mean().item():.2f} over the grid. It is highest at r = "
-        f"{means.idxmax().item()} ({means.max().item():.2f}) and lowest at r = "
-        f"{means.idxmin().item()} ({means.min().item():.2f}). {_method(grid)}",
+        f"{means.idxmax().item():g} ({means.max().item():.2f}) and lowest at r = "
+        f"{means.idxmin().item():g} ({means.min().item():.2f}). {_method(grid)}",
         "Success on the circle is significantly high, and depends on r and on the target's speed.",
     )
 
