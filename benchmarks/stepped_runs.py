@@ -45,19 +45,18 @@ def stepped_run(
     """One trajectory, whose parameter falls by the share ``size`` and returns at each step in
     turn. The state carries on, so no jump gives a step away."""
     equations, value, keep_every = system
-    steppers = [
-        Stepper(
-            [Flow(equations=dict(zip("xyz", equations, strict=True)), start=[0] * 3, parameters=p)],
-            [0.01],
-        )
-        for p in ({"p": value}, {"p": value * (1 - size)})
-    ]
-    state = np.append(random.uniform(0.04, 0.06, 3), 0)
-    steppers[0].advance(state, _LEAD_IN, keep_every)
-    lengths = np.diff([0, *steps, points]).tolist()
-    run = np.hstack(
-        [steppers[at % 2].advance(state, n, keep_every)[0] for at, n in enumerate(lengths)]
+    rates, start = dict(zip("xyz", equations, strict=True)), random.uniform(0.04, 0.06, 3).tolist()
+    now, other = (
+        Stepper([Flow(equations=rates, start=start, parameters={"p": p})], [0.01])
+        for p in (value, value * (1 - size))
     )
+    now.advance(_LEAD_IN, keep_every)
+    stretches = []
+    for length in np.diff([0, *steps, points]).tolist():
+        stretches.append(now.advance(length, keep_every)[0])
+        other.state[:] = now.state
+        now, other = other, now
+    run = np.concatenate(stretches)
     return run + noise * run.std() * random.standard_normal(points)
 
 

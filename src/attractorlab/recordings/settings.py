@@ -43,6 +43,6 @@ class RecordingSweepSettings(Settings):
     )
     noise: Annotated[list[NonNegative], Distinct, Ascending] = Field(
         [0, 0.05, 0.1, 0.2, 0.5, 1, 2],
-        description="Added white noise, in deviations of each recording.",
+        description="Added white noise, in deviations of the median recording.",
     )
     windows: Count = Field(8, description="Most windows that a sweep takes from one recording.")

@@ -19,7 +19,7 @@ _LONG_ENOUGH = 0.8  # the share of the recordings that must reach a length for i
 _LONG_NAMES = {
     "length": "samples N in a recording",
     "nodes": "nodes M",
-    "noise": "added noise, in deviations of the signal",
+    "noise": "added noise, in deviations of a typical recording",
 }
 
 
@@ -72,11 +72,17 @@ def score(
             )
         except InputError:  # the signal stands still here, or is mostly gap
             continue
-        draw = stream(seed, "recording noise", at).standard_normal(piece.shape)
-        series.append(piece + noise * np.nanstd(piece, axis=1, keepdims=True) * draw)
+        series.append(piece)
         used.append(at)
     if len({*owners[used]}) < _LONG_ENOUGH * len({*owners}) or {*labels[used]} != {*labels}:
         return accuracy_from(0, 0)
+    if noise:
+        # One level for all. Noise in step with each recording's size would give that size away.
+        level = noise * np.median([np.nanstd(one, axis=1, keepdims=True) for one in series], axis=0)
+        series = [
+            one + level * stream(seed, "recording noise", at).standard_normal(one.shape)
+            for at, one in zip(used, series, strict=True)
+        ]
     found = cross_validate(FingerprintClassifier(nodes, seed), series, labels[used], owners[used])
     return accuracy_of(found, owners[used])
 

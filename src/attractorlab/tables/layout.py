@@ -117,7 +117,9 @@ def _is_spoilt_data(above: list[list[str]], full: list[int], dialect: Dialect) -
     under_header = under_header and all(
         kind_of(above[0][at], dialect.decimal) is Cell.WORD for at in full
     )
-    return under_header and Cell.NUMBER in found and all(re.search(r"\d", c) for c in cells)
+    opens_file = len(above) == 1 and any(dialect.decimal in cell for cell in cells)
+    has_digits = Cell.NUMBER in found and all(re.search(r"\d", cell) for cell in cells)
+    return has_digits and (under_header or opens_file)
 
 
 def _numbers_its_columns(rows: list[list[str]]) -> bool:

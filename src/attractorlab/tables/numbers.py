@@ -75,7 +75,9 @@ def _chunks(path: Path, layout: Layout) -> Iterator[pd.DataFrame]:
             ):
                 chunk.index += layout.start + 1
                 yield chunk
-        except (pd.errors.ParserError, pd.errors.ParserWarning) as error:
+        except pd.errors.ParserWarning as error:  # its only sign of a first row that is too long
+            raise _too_long(path, layout.start + 1) from error
+        except pd.errors.ParserError as error:
             line = re.search(r"in line (\d+)", str(error))
             if line:
                 raise _too_long(path, int(line[1]) + layout.start) from error

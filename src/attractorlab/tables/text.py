@@ -11,7 +11,7 @@ from attractorlab.errors import InputError
 
 MAX_TEXT_BYTES = 4 * 10**9
 _SNIFFED_BYTES = 2**18
-# Among all code pages, the one µ or ° of a table of numbers could be anything.
+# In order of preference. Among all code pages, the one µ or ° of a table of numbers is anything.
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
@@ -23,7 +23,8 @@ def open_text(path: Path) -> Iterator[TextIO]:
             raise InputError(f"{path}: a text file may hold {MAX_TEXT_BYTES / 1e9:g} GB at most")
         with path.open("rb") as file:
             start = file.read(_SNIFFED_BYTES)
-        match = from_bytes(start, cp_isolation=_ENCODINGS, threshold=10).best()
+        matches = from_bytes(start, cp_isolation=_ENCODINGS, threshold=10)
+        match = min(matches, key=lambda one: _ENCODINGS.index(one.encoding), default=None)
         if match is None or "\0" in str(match)[:1000]:
             raise InputError(f"{path}: is not text in UTF-8, UTF-16 or Windows-1252")
         encoding = "utf_8_sig" if match.encoding == "utf_8" else match.encoding

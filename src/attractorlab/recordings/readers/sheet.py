@@ -90,7 +90,9 @@ def _pairs(
         return any(cell.casefold() in _LABEL_NAMES for cell in cells)
 
     def is_entry(cells: list[str]) -> bool:
-        return finder.names_a_file(cells[column]) and sum(map(bool, cells)) > 1
+        if sum(map(bool, cells)) > 1:
+            return finder.names_a_file(cells[column])
+        return finder.find(cells[column]) not in (None, path)  # or else a title
 
     first = next((at for at, (_, cells) in enumerate(rows) if is_entry(cells)), len(rows))
     headers = [at for at in range(len(rows[:_TRIED_LINES])) if is_header(rows[at][1])]
@@ -102,7 +104,7 @@ def _pairs(
     label_column = _label_column(path, header, [cells for _, cells in body], column)
     labels: dict[Path, str] = {}
     for line, cells in body:
-        file, label = finder.find(cells[column]), cells[label_column]
+        file, label = finder.find(cells[column]), normalize("NFC", cells[label_column])
         if file is None:
             raise InputError(f"{path}, line {line}: no file {cells[column]!r} in {path.parent}")
         if not label:

@@ -37,10 +37,11 @@ def read_text(path: Path, reading: ReadingSettings) -> Contents:
         if len(lines) < layout.width:
             return _rows_as_channels(path, lines, layout)
     table = read_columns(path, layout)
+    units = layout.units | dict.fromkeys(layout.clocks, "s")
     return Contents(
         {name: table[name].to_numpy() for name in table},
         _rate_in(layout.notes),
-        {layout.names[at]: unit for at, unit in layout.units.items()},
+        {layout.names[at]: unit for at, unit in units.items()},
         frozenset(layout.names[at] for at in layout.clocks),
     )
 
@@ -62,12 +63,13 @@ def read_series(path: Path, reading: ReadingSettings) -> Contents:
 
 def _starts_with_labels(path: Path, lines: list[tuple[int, str]], layout: Layout) -> bool:
     """Whether these are UCR rows: a whole number that recurs, then values that are not whole."""
-    starts = [layout.dialect.split(line[:200])[:3] for _, line in lines]
-    if len(lines) < 4 or len({start[0] for start in starts}) > len(lines) / 2:
+    starts = [(line, layout.dialect.split(text[:200])[:2]) for line, text in lines]
+    if len(lines) < 4 or len({cells[0] for _, cells in starts}) > len(lines) / 2:
         return False
     if 0 not in layout.names:
         return True
-    whole = np.array([row_values(path, 0, start, layout.dialect)[:2] for start in starts]) % 1 == 0
+    values = np.array([np.resize(row_values(path, *one, layout.dialect), 2) for one in starts])
+    whole = values == values.round()
     return bool(whole[:, 0].all() and not whole[:, 1].all())
 
 

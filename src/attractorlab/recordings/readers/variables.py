@@ -1,5 +1,6 @@
 """Picking a recording out of named arrays, as MATLAB, NumPy and netCDF files hold them."""
 
+import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -21,6 +22,7 @@ from attractorlab.recordings.settings import ReadingSettings
 
 # An array this many times shorter than the signal is taken for a setting, such as filter taps.
 _SHORTER = 10
+_HIDDEN = re.compile(r"__(header|version|globals|function_workspace)__")  # MATLAB's own
 
 
 def pick_signals(path: Path, variables: Mapping[str, Any], reading: ReadingSettings) -> Contents:
@@ -60,7 +62,7 @@ def _numeric(name: str, value: Any) -> Iterator[tuple[str, NDArray[Any]]]:
         value = dict(enumerate(value, 1))
     if isinstance(value, Mapping):
         for key, item in value.items():
-            if not str(key).startswith("__"):
+            if not _HIDDEN.fullmatch(str(key)):
                 yield from _numeric(f"{name}.{key}" if name else str(key), item)
     elif (array := np.asarray(value)).dtype.kind in "fiuc":
         yield name, array.squeeze()

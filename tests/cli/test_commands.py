@@ -1,0 +1,128 @@
+import csv
+import shutil
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from scipy.signal import resample_poly
+
+from attractorlab.cli.main import main
+from attractorlab.recordings.classifier import FingerprintClassifier
+from attractorlab.recordings.readers.recording import read_recording
+
+
+@pytest.fixture(scope="module")
+def demo(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("demo")
+    assert main(["example", str(folder)]) == 0
+    for old, new in {"F": "01", "K": "=1+1", "M": "[red]$x^$"}.items():
+        (folder / "labelled" / old).rename(folder / "labelled" / new)
+    assert main(["fit", str(folder / "labelled"), "-o", str(folder / "model.nc")]) == 0
+    return folder
+
+
+@pytest.fixture
+def run(capsys, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+
+    def command(*words, status=0):
+        capsys.readouterr()
+        assert main(list(map(str, words))) == status
+        out, err = capsys.readouterr()
+        return list(csv.DictReader(out.splitlines())), err
+
+    return command
+
+
+def at_double_rate(source, target):
+    signal = resample_poly(read_recording(source).values[:, 0], 2, 1)
+    np.savez(target, x=signal, fs=2000)
+    return target
+
+
+def test_inspect(run, demo, tmp_path):
+    (row,), _ = run("inspect", demo / "long_run.csv")
+    assert (row["channel"], row["samples"], row["rate_hz"]) == ("x", "50000", "1000")
+    assert (tmp_path / "long_run-inspect.png").exists()
+
+
+def test_identify_goes_on_past_a_bad_file_and_keeps_labels_as_text(run, demo, tmp_path):
+    (tmp_path / "flat.txt").write_text("1\n" * 500)
+    files = [demo / f"new/{name}.csv" for name in ("sprott_F", "sprott_K", "unseen_Q")]
+    rows, err = run("identify", demo / "model.nc", "flat.txt", *files, status=1)
+    assert [row["label"] for row in rows] == ["01", "'=1+1", "unknown"]
+    assert "flat.txt: is constant" in err
+    assert (demo / "model-confusion.png").exists()
+
+
+def test_a_terminal_gets_a_table_with_labels_as_typed(demo, capsys, monkeypatch):
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    monkeypatch.setenv("COLUMNS", "300")
+    assert main(["identify", str(demo / "model.nc"), str(demo / "new/sprott_M.csv")]) == 0
+    out = capsys.readouterr().out
+    assert "[red]$x^$" in out
+    assert "─" in out
+
+
+def test_files_at_other_rates_are_brought_to_the_models(run, demo, tmp_path):
+    fast = at_double_rate(demo / "new/sprott_F.csv", tmp_path / "fast.npz")
+    assert run("identify", demo / "model.nc", fast)[0][0]["nearest"] == "01"
+    shutil.copytree(demo / "labelled", "mixed")
+    shutil.copy(fast, "mixed/01")
+    rows, err = run("fit", "mixed", "--no-plot")
+    assert (rows[-1]["tested"], rows[-1]["accuracy"]) == ("21", "1")
+    assert "at 1000 Hz" in err
+
+
+def test_one_recording_a_label_trains_but_cannot_be_tested(run, demo, tmp_path):
+    sheet = "".join(f"{demo}/new/sprott_{name}.csv,{name}\n" for name in "FK")
+    (tmp_path / "sheet.csv").write_text(sheet)
+    rows, _ = run("fit", "sheet.csv")
+    assert (rows[-1]["tested"], rows[-1]["accuracy"]) == ("0", "")
+    assert run("identify", "model.nc", demo / "labelled/01/run1.csv")[0][0]["nearest"] == "F"
+
+
+def test_models_pass_between_python_and_the_commands(run, demo):
+    series = [read_recording(demo / f"new/sprott_{name}.csv").values[:, 0] for name in "FK"]
+    assert FingerprintClassifier.load(demo / "model.nc").predict(series).tolist() == ["01", "=1+1"]
+    FingerprintClassifier().fit(series, [3, 4]).save("python.nc")
+    assert run("identify", "python.nc", demo / "labelled/01/run1.csv")[0][0]["nearest"] == "3"
+
+
+def test_compare(run, demo, tmp_path):
+    files = [
+        demo / name for name in ("new/sprott_F.csv", "new/sprott_K.csv", "labelled/01/run1.csv")
+    ]
+    rows, _ = run("compare", *files)
+    same, other, alike = (float(rows[0][str(file)]) for file in files)
+    assert 0 == same < alike < other
+    assert (tmp_path / "dendrogram.png").exists()
+
+
+def test_changes(run, demo):
+    (row,), _ = run("changes", demo / "long_run.csv")
+    assert abs(int(row["sample"]) - 30_000) < 1000
+    assert float(row["time_s"]) == int(row["sample"]) / 1000
+
+
+def test_no_file_of_the_users_is_written_over(run, demo):
+    used, unused = demo / "labelled/B/run1.csv", demo / "long_run.csv"
+    before = used.read_bytes(), unused.read_bytes()
+    assert "one of the inputs" in run("fit", demo / "labelled", "-o", used, status=1)[1]
+    assert "not a model" in run("fit", demo / "labelled", "-o", unused, status=1)[1]
+    assert "one of the inputs" in run("inspect", used, "--plot", used, status=1)[1]
+    assert "already there" in run("example", demo, status=1)[1]
+    assert (used.read_bytes(), unused.read_bytes()) == before
+
+
+def test_an_unknown_option_is_refused(capsys):
+    with pytest.raises(SystemExit):
+        main(["inspect", "a.csv", "--colour"])
+    assert "--colour" in capsys.readouterr().err
+
+
+def test_help_imports_nothing_heavy():
+    code = "import sys, attractorlab.cli.main as m; m.build_parser(); print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert not {"numpy", "pydantic", "rich"} & set(loaded)
