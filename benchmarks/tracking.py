@@ -74,5 +74,5 @@ def rows() -> Iterator[Row]:
     for neurons, connectivity in ((200, 20), (1000, 50)):
         coarse = GridSettings(connectivities=[connectivity], step_lengths=SPEEDS[::4])
         work = f"success grid, N = {neurons:,}, 225 cells"
-        yield _grid_row(work, neurons, TRAJECTORIES, coarse, PEER_TARGETS // 2, 20)
+        yield _grid_row(work, neurons, TRAJECTORIES, coarse, PEER_TARGETS // 2, 2)
     yield from map(_step_row, (30, 399))

@@ -1,4 +1,4 @@
-"""Li & Nara 2007: the network, its dynamics, the chases, and users' own targets."""
+# Li & Nara 2007: the network, its dynamics, the chases, and users' own targets.
 
 from itertools import groupby
 
@@ -44,7 +44,9 @@ bifurcation = tracking_stage(
     "bifurcation:run",
     network=cycle_network,
     settings=tracking.bifurcation,
-    seconds=3 + network_scale**3 + (tracking.bifurcation.transient + tracking.bifurcation.periods) * network_scale / 100,
+    seconds=3
+    + network_scale**3
+    + (tracking.bifurcation.transient + tracking.bifurcation.periods) * network_scale / 100,
 )
 free_motions = tracking_stage(
     "motions",
@@ -66,12 +68,16 @@ staying_times = tracking_stage(
 sampling_chases = dict(
     **on_network, settings=tracking.samples, rules=chase_rules, mem_mb=tracking_mb + 160
 )
-sample_chases = tracking_stage("chases", "samples:run", **sampling_chases, targets=tracking.trajectories)
+sample_chases = tracking_stage(
+    "chases", "samples:run", **sampling_chases, targets=tracking.trajectories
+)
 
 
 def grid_blocks(stage, prefix, targets, count):
     """A job for each fixed block of r, so that one more r computes only its own block."""
-    blocks = groupby(tracking.grid.connectivities, lambda r: (r - 1) // tracking.connectivities_per_job)
+    blocks = groupby(
+        tracking.grid.connectivities, lambda r: (r - 1) // tracking.connectivities_per_job
+    )
     return [
         stage.job(
             f"{prefix}r{block[0]}-{block[-1]}",
@@ -110,15 +116,22 @@ distance_scan = tracking_stage(
             steps=chase_rules.steps,
             trials=chase_rules.trials,
             **chase_costs(
-                trajectory_count, coarse_grid.connectivities, coarse_grid.step_lengths, len(scanned.capture_radii)
+                trajectory_count,
+                coarse_grid.connectivities,
+                coarse_grid.step_lengths,
+                len(scanned.capture_radii),
             ),
         )
         for distance in scanned.start_distances
     ],
-    mem_mb=gather_mb(trajectory_count, coarse_grid, len(scanned.start_distances) * len(scanned.capture_radii)),
+    mem_mb=gather_mb(
+        trajectory_count, coarse_grid, len(scanned.start_distances) * len(scanned.capture_radii)
+    ),
 )
 
-li_nara_claims = plan.rule("li_nara_claims", "cache/claims/li_nara.nc", "claims.li_nara:verdicts").job(
+li_nara_claims = plan.rule(
+    "li_nara_claims", "cache/claims/li_nara.nc", "claims.li_nara:verdicts"
+).job(
     basins=basin_volumes,
     bifurcation=bifurcation,
     motions=free_motions,
@@ -149,7 +162,9 @@ for name, function, inputs in [
 ]:
     figure.job(f"li_nara/{name}", f"figures.li_nara.{function}", **inputs)
 
-target_waypoints = plan.rule("target_waypoints", "cache/waypoints/{part}.nc", "tracking.waypoints:read")
+target_waypoints = plan.rule(
+    "target_waypoints", "cache/waypoints/{part}.nc", "tracking.waypoints:read"
+)
 target_block = plan.rule("target_block", "cache/target_success/{part}.nc", "tracking.grid:block")
 target_grid = plan.rule("target_grid", "targets/{part}.nc", "tracking.grid:gather")
 target_chases = plan.rule("target_chases", "cache/target_chases/{part}.nc", "tracking.samples:run")
@@ -162,7 +177,9 @@ for name, path in tracking.targets.items():
         f"targets/{part}",
         "figures.li_nara.own_target:draw",
         grid=target_grid.job(
-            part, blocks=grid_blocks(target_block, f"{part}/", waypoints, 1), mem_mb=gather_mb(1, tracking.grid)
+            part,
+            blocks=grid_blocks(target_block, f"{part}/", waypoints, 1),
+            mem_mb=gather_mb(1, tracking.grid),
         ),
         chases=target_chases.job(part, **sampling_chases, targets=waypoints),
     )

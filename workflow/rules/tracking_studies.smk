@@ -1,4 +1,4 @@
-"""Past Li & Nara: chaos against other searches, and the claims under other networks and readings."""
+# Past Li & Nara: chaos against other searches, and the claims under other networks and readings.
 
 search_comparison = plan.rule(
     "searches", "extended/searches.nc", "tracking.searches:compare", study="searches"

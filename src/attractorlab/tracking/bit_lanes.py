@@ -129,6 +129,16 @@ def count_bits(_: Any, word: Any) -> Any:
 
 
 @intrinsic
+def lowest_bit(_: Any, word: Any) -> Any:
+    """The place of the lowest set bit, or 64 if there is none."""
+
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        return builder.cttz(values[0], cgutils.false_bit)
+
+    return types.int64(types.uint64), generate
+
+
+@intrinsic
 def count_unlike(_: Any, words: Any, word: Any) -> Any:
     """For each lane of a vector that was loaded from words: how many bits differ from ``word``."""
 

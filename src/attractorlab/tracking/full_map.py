@@ -7,7 +7,6 @@ within its error bound of zero, the neuron's own row of weights decides, so the 
 from typing import Any
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import DTypeLike, NDArray
 
 from attractorlab.compiled import lanes
@@ -20,6 +19,7 @@ from attractorlab.tracking.bit_lanes import (
     count_bits,
     count_unlike,
     load_sums,
+    lowest_bit,
     spread,
     total,
 )
@@ -29,6 +29,7 @@ from attractorlab.tracking.packing import Packed, in_bit_order, pack, places, wo
 # LLVM splits a vector into scalars unless its width is a power of two.
 _GROUP, _UNROLLED = 32, 8
 _GROUP_SHAPE = lanes.shape_of(_GROUP)
+_zeros: Any = lanes.zeros
 _LARGEST = np.iinfo(np.int16).max
 _ONE = np.uint64(1)
 
@@ -95,14 +96,14 @@ def _find_shares(tables: Any, states: Any, shares: Any) -> None:
     overlaps, mixed = np.empty(shares.shape), np.empty(shares.shape)
     for k in range(len(states)):
         for first in range(0, count, _GROUP):
-            group = lanes.zeros(_GROUP_SHAPE)
+            group = _zeros(_GROUP_SHAPE)
             for word in range(words):
                 stored = lanes.load(patterns, word * count + first, group)
                 group = group + count_unlike(stored, states[k, word])
             lanes.store(overlaps, k * count + first, lanes.fma(group, -2, neurons))
     for k in range(len(states)):
         for first in range(0, count, _GROUP):
-            group = lanes.zeros(_GROUP_SHAPE)
+            group = _zeros(_GROUP_SHAPE)
             for p in range(len(mixing)):
                 column = lanes.load(mixing, p * count + first, group)
                 group = lanes.fma(column, overlaps[k, p], group)
@@ -146,7 +147,7 @@ def _settle(tables: Any, states: Any, firing: Any, doubtful: Any) -> None:
             while True:
                 for _ in range(3):
                     listed[place, 0] = k
-                    listed[place, 1] = word * BITS + np.int64(trailing_zeros(bits))
+                    listed[place, 1] = word * BITS + lowest_bit(bits)
                     bits &= bits - _ONE
                     place += _ONE
                 if not bits:

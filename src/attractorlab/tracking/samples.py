@@ -37,7 +37,7 @@ class Recorded:
 
 
 def _examples(times: NDArray[np.int16]) -> list[int]:
-    captures = sorted(np.flatnonzero(times != MISSED), key=times.__getitem__)
+    captures = sorted(np.flatnonzero(times != MISSED).tolist(), key=times.__getitem__)
     spread = [captures[int(share * len(captures))] for share in _QUANTILES if captures]
     ranked = dict.fromkeys([*spread, *captures, *range(len(times))])
     return list(ranked)[: len(_QUANTILES)]

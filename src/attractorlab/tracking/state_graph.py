@@ -8,11 +8,10 @@ follow an edge that an earlier chase has computed. The graph's size changes no r
 from typing import Any
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
 from attractorlab.compiled.kernel import inlined, kernel
-from attractorlab.tracking.bit_lanes import BITS, count_bits, prefetch
+from attractorlab.tracking.bit_lanes import BITS, count_bits, lowest_bit, prefetch
 from attractorlab.tracking.controller import AT_ONCE, Chasers
 from attractorlab.tracking.full_map import step_full
 from attractorlab.tracking.network import CycleNetwork
@@ -133,7 +132,7 @@ def _follow_known(chasers: Any, edges: Any) -> tuple[Any, Any]:
     waiting, misses = np.empty_like(slots), 0
     for word, bits in enumerate(unknown):
         for _ in range(count_bits(bits)):
-            waiting[misses] = word * BITS + np.int64(trailing_zeros(bits))
+            waiting[misses] = word * BITS + lowest_bit(bits)
             slots[misses] = slots[waiting[misses]]
             bits &= bits - np.uint64(1)
             misses += 1

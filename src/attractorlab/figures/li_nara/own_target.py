@@ -31,7 +31,7 @@ def draw(grid: xr.Dataset, chases: xr.Dataset) -> Plate:
         f"Success averages {means.mean().item():.2f} over the grid, and is highest at r = "
         f"{means.idxmax().item():g} ({means.max().item():.2f}). The chases are at r = "
         f"{chases['connectivity'].item()} and SL = {chases['step_length'].item():g}, where "
-        f"{chases['success_rate'].item():.0%} succeed; a typical, a quick and a slow capture are shown, "
-        "or misses where captures are too few. The pale line is "
-        "the route that the target would travel in the time allowed.",
+        f"{chases['success_rate'].item():.0%} succeed. They are a typical, a quick and a slow "
+        "capture, or misses where captures are too few. The pale line is the route "
+        "that the target would travel in the time allowed.",
     )
