@@ -20,6 +20,7 @@ PRIOR_ROWS = 10
 # In steady_distances: the even scatter added to the measured one, and the ratio of variances,
 # between signals to within them, at which a direction keeps a quarter of its length.
 _SHRINKAGE, _DOUBT = 0.1, 3.0
+_POINTS_CACHED = 32
 
 Real = TypeVar("Real", np.float32, np.float64)
 _libraries = cache(ThreadpoolController)
@@ -87,15 +88,26 @@ def squared_norms(points: NDArray[Real]) -> NDArray[Real]:
     return np.vecdot(points, points)
 
 
-def squared_distances(
-    these: NDArray[Real], those: NDArray[Real], their_norms: NDArray[Real] | None = None
+def _from_products(
+    products: NDArray[Real], ours: NDArray[Real], theirs: NDArray[Real]
 ) -> NDArray[Real]:
-    """Between the rows of two arrays of coordinates, which should lie around the origin."""
-    squares = (those @ these.T).T
-    squares *= -2
-    squares += squared_norms(these)[:, None]
-    squares += squared_norms(those) if their_norms is None else their_norms
-    return np.maximum(squares, 0, out=squares)
+    products *= -2
+    products += ours[:, None]
+    products += theirs
+    return np.maximum(products, 0, out=products)
+
+
+def squared_distances(points: NDArray[Real]) -> NDArray[Real]:
+    """Among rows of coordinates, which should lie around the origin."""
+    norms = squared_norms(points)
+    return _from_products(points @ points.T, norms, norms)
+
+
+def squared_distances_to(points: NDArray[Real], others: NDArray[Real]) -> NDArray[Real]:
+    """(point, other). Pair by pair, since a matrix product rounds by a point's place in it."""
+    cached = np.array_split(points, math.ceil(len(points) / _POINTS_CACHED))
+    products = np.vstack([np.vecdot(others[:, None], some).T for some in cached])
+    return _from_products(products, squared_norms(points), squared_norms(others))
 
 
 def steady_distances(
@@ -116,7 +128,7 @@ def steady_distances(
     scaled /= math.sqrt(even)
     variances, axes = _principal_axes(scaled / math.sqrt(count))
     points = scaled @ (axes * (variances / (variances + _DOUBT)) ** 2)
-    distances = np.triu(np.sqrt(squared_distances(points, points)), 1)
+    distances = np.triu(np.sqrt(squared_distances(points)), 1)
     return distances + distances.T
 
 

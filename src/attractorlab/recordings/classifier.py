@@ -6,6 +6,7 @@ from typing import Any, Self
 import numpy as np
 import xarray as xr
 from numpy.typing import ArrayLike, NDArray
+from pandas import isna
 from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.multiclass import check_classification_targets
@@ -31,7 +32,13 @@ def encode_labels(y: ArrayLike, series: int) -> tuple[NDArray[Any], NDArray[np.i
     labels = column_or_1d(y, warn=True)
     if len(labels) != series:
         raise InputError(f"y has {len(labels)} labels for {series} series")
-    if labels.dtype.kind not in "biuU":
+    if labels.dtype.kind == "O":
+        if (absent := isna(labels)).any():
+            raise InputError(f"y: label {absent.argmax()} is missing")
+        if len({isinstance(label, str) for label in labels}) > 1:
+            raise InputError("y mixes text and numbers; make the labels all one or the other")
+        labels = labels if isinstance(labels[0], str) else np.array(labels.tolist())
+    if labels.dtype.kind not in "biuUO":
         check_classification_targets(labels)
     classes, indices = np.unique(labels, return_inverse=True)
     if len(classes) < 2:
@@ -66,7 +73,8 @@ class FingerprintClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
 
     def fingerprint(self, series: ArrayLike, name: str = "the series") -> xr.Dataset:
         """All that any method needs of one series, to save and pass in its place. Needs no fit."""
-        return fingerprint_dataset(self.draw_reservoir(), series, name)
+        reservoir = getattr(self, "reservoir_", None) or self.draw_reservoir()
+        return fingerprint_dataset(reservoir, series, name)
 
     def fit(self, X: Any, y: ArrayLike) -> Self:
         recordings = Collection.of(X, self.draw_reservoir())

@@ -8,9 +8,10 @@ from numpy.typing import NDArray
 from attractorlab.identification.gram_distances import coordinates, mean_covariance, own_share
 from attractorlab.recordings.fingerprint import Fingerprints
 
-_COVARIANCE_FLOOR, _POWER_FLOOR = 1e-5, 1e-8
+_COVARIANCE_FLOOR, _POWER_FLOOR = 1e-4, 1e-8
 # Each block's scatter within classes, where that of all the views together is 1.
-_SPECTRUM_WEIGHT, _AMPLITUDE_WEIGHT, _SIZE_WEIGHT = 0.3, 0.1, 0.2
+_SPECTRUM_WEIGHT, _AMPLITUDE_WEIGHT, _SIZE_WEIGHT = 0.3, 0.05, 0.1
+_MOST_SIZE = 0.1
 # No block's scatter is taken to be less than this a feature, or rounding would be magnified.
 _LEAST_VARIANCE, _LEAST_SIZE_VARIANCE = 1e-6, 0.05**2
 
@@ -78,5 +79,11 @@ def fit_embedding(
         within = points.var(axis=0)
     scatter = np.add.reduceat(within, np.cumsum(sizes) - sizes) + least * sizes
     scale = np.repeat(np.sqrt(weights.ravel() / channels / scatter), sizes).astype(np.float32)
+    # Size is the evidence that a new gain or sensor spoils, so it may never outweigh the rest.
+    spread = np.einsum("sf,sf->f", points, points) * scale**2
+    size = np.cumsum(sizes)[views + 2 :: views + 3] - 1
+    scale[size] /= np.sqrt(
+        np.maximum(1, spread[size].sum() / (_MOST_SIZE * np.delete(spread, size).sum() or 1))
+    )
     points *= scale
     return Embedding(reference, amplitude, centre, scale), points

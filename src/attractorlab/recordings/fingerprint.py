@@ -12,6 +12,7 @@ from attractorlab.arrays import whole_number
 from attractorlab.errors import InputError
 from attractorlab.identification.gram_distances import packed_covariances
 from attractorlab.identification.ring import ring
+from attractorlab.recordings.bridge import bridge
 from attractorlab.recordings.spectrum import FREQUENCIES, power_spectra
 from attractorlab.recordings.view_kernel import FLAT
 from attractorlab.recordings.views import VIEWS, views_of
@@ -22,8 +23,8 @@ from attractorlab.reservoir.model import Reservoir
 STRETCH = 2**18
 _SIGNALS_HELD = 128
 _WASHOUT = 2
-DEFAULT_NODES, MOST_NODES = 25, 200
-_GAINS, _COUPLING = (0.25, 1.5), 0.9
+DEFAULT_NODES, MOST_NODES = 22, 200
+_GAINS, _COUPLING = (0.3, 1.2), 0.9
 
 
 class Fingerprints(NamedTuple):
@@ -68,6 +69,10 @@ def _normalised(
     unit /= np.where(spans, spans, 1)[:, None]
     unit -= unit.mean(axis=1, keepdims=True)
     deviations = np.sqrt(np.einsum("st,st->s", unit, unit) / unit.shape[1])
+    for row in gapped[spans[gapped] > 0]:
+        unit[row] -= unit[row, ~missing[row]].mean()
+        deviations[row] = unit[row, ~missing[row]].std()
+        bridge(unit[row], np.flatnonzero(missing[row]))
     unit *= 1 / np.where(spans, deviations, 1)[:, None]
     return unit, spans * deviations, missing if len(gapped) else None
 
@@ -89,7 +94,7 @@ def _measure(reservoir: Reservoir, signals: list[NDArray[Any]]) -> _Measured:
         amplitudes[:, 0] = np.log(np.where(sizes, sizes, 1))
         present = length - (0 if missing is None else missing.sum(axis=1))
         views.append((drives, deviations.size))
-        measures.append((amplitudes, power_spectra(unit, missing), present * (sizes > 0)))
+        measures.append((amplitudes, power_spectra(unit), present * (sizes > 0)))
     grams = packed_grams(reservoir, _in_a_row(views), len(signals) * len(VIEWS), (1,), _WASHOUT)
     return _Measured(
         grams.reshape(len(signals), len(VIEWS), -1),

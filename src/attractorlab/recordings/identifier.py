@@ -15,8 +15,6 @@ from attractorlab.recordings.novelty import Novelty, fit_novelty
 from attractorlab.recordings.windows import judged_by, ladder, training_windows, working_length
 
 _RECORDINGS_HELD = 256
-# BLAS rounds by the shape of a product, so points are always judged this many at a time.
-_POINTS_AT_ONCE = 64
 
 Judge = Callable[[NDArray[np.float32], NDArray[np.intp]], NDArray[np.floating]]
 
@@ -48,12 +46,10 @@ class Identifier(NamedTuple):
             places = [judged_by(length, self.window) for length in held.lengths.tolist()]
             found, (owners, lengths) = held.measure(places), _describe(held, places)
             used = np.flatnonzero(_worth_using(found.usable(), owners))
-            blocks = np.resize(used, (-(-len(used) // _POINTS_AT_ONCE), _POINTS_AT_ONCE))
             with one_blas_thread():
-                points = self.embedding.points(found)
-                answers = np.vstack([judge(points[block], lengths[block]) for block in blocks])
+                answers = judge(self.embedding.points(found)[used], lengths[used])
             counts = np.bincount(owners[used])
-            sums = np.add.reduceat(answers[: len(used)], np.cumsum(counts) - counts)
+            sums = np.add.reduceat(answers, np.cumsum(counts) - counts)
             means.append(sums / counts[:, None])
         return np.vstack(means)
 

@@ -12,28 +12,32 @@ from scipy.linalg.lapack import dpotri
 from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax
 
-from attractorlab.identification.gram_distances import squared_distances, squared_norms
+from attractorlab.identification.gram_distances import (
+    squared_distances,
+    squared_distances_to,
+    squared_norms,
+)
 
 # More examples than this are shared among several regressions, whose scores are averaged.
 MOST_IN_A_SHARD = 2500
 _LEAST_SHARE = 20  # recordings of a class in a shard
-_WIDTH, _RIDGE, _LEAST_RIDGE = 6.0, 0.01, 1e-4
-# The slope from scores to log odds where no recording can be held out, and how far (in its
-# logarithm) it is expected to stray.
-_USUAL_SLOPE, _SLOPE_SPREAD = 8.0, 0.5
+_WIDTH, _RIDGE, _LEAST_RIDGE = 10.0, 0.05, 1e-4
+_BOUND = 1.5
+_SLOPE_SPREAD = 0.7  # how far the slope is expected to stray from the usual, in its logarithm
 
 
 class KernelRidge(NamedTuple):
     examples: NDArray[np.float32]  # (example, feature)
-    norms: NDArray[np.float32]  # (example): squared
+    bounds: NDArray[np.float32]  # (feature): how far from 0 it is believed
     width: float  # of the kernel, as a squared distance
     weights: NDArray[np.float64]  # (example, label)
     slope: float
 
     def scores(self, points: NDArray[np.float32]) -> NDArray[np.float64]:
         """(point, label), about 1 higher for a point's own class than for the others."""
-        squares = squared_distances(points, self.examples, self.norms)
-        return _kernel(squares, self.width) @ self.weights
+        squares = squared_distances_to(points.clip(-self.bounds, self.bounds), self.examples)
+        kernel = np.ascontiguousarray(_kernel(squares, self.width))
+        return np.vecdot(kernel[:, None], np.ascontiguousarray(self.weights.T))
 
 
 def _kernel(squares: NDArray[np.floating], width: float) -> NDArray[np.float64]:
@@ -43,9 +47,12 @@ def _kernel(squares: NDArray[np.floating], width: float) -> NDArray[np.float64]:
 
 
 def _fitted_slope(scores: NDArray[np.float64], classes: NDArray[np.intp]) -> float:
+    """From scores (recording, label) to log odds. With no scores, it is the usual slope."""
+    usual = 1 + 3 * math.log(scores.shape[1])
+
     def cost(log_slope: float) -> float:
         chances = log_softmax(np.exp(log_slope) * scores, axis=1)[np.arange(len(scores)), classes]
-        return ((log_slope - np.log(_USUAL_SLOPE)) / _SLOPE_SPREAD) ** 2 / 2 - chances.sum()
+        return ((log_slope - math.log(usual)) / _SLOPE_SPREAD) ** 2 / 2 - chances.sum()
 
     return float(np.exp(minimize_scalar(cost, bounds=(-3, 6), method="bounded").x))
 
@@ -64,7 +71,7 @@ def _shards(classes: NDArray[np.intp], recordings: NDArray[np.intp]) -> Iterator
 
 def _inverse(points: NDArray[np.float32], width: float) -> NDArray[np.float64]:
     """Of the kernel matrix with its ridge. Only the lower triangle is filled."""
-    kernel = _kernel(squared_distances(points, points), width)
+    kernel = _kernel(squared_distances(points), width)
     kernel[np.diag_indices(len(kernel))] += _RIDGE * (1 - kernel.mean()) + _LEAST_RIDGE
     root = cholesky(kernel.T, lower=True, overwrite_a=True, check_finite=False)
     return dpotri(root, lower=True, overwrite_c=True)[0]
@@ -80,8 +87,7 @@ def fit_kernel_ridge(
 
     A recording's windows are adjacent.
     """
-    norms = squared_norms(points)
-    width = _WIDTH * float(norms.mean()) or 1.0
+    width = _WIDTH * float(squared_norms(points).mean()) or 1.0
     targets = np.eye(classes.max() + 1)[classes] - 1 / (classes.max() + 1)
     weights, shards = np.zeros_like(targets), list(_shards(classes, recordings))
     held_scores, held_classes = [], []
@@ -97,7 +103,8 @@ def fit_kernel_ridge(
                 errors = np.linalg.solve(block + np.tril(block, -1).T, found[own])
                 held_scores.append((targets[shard[own]] - errors)[judged[shard[own]]].mean(axis=0))
                 held_classes.append(label)
-    slope = _USUAL_SLOPE
-    if held_classes:
-        slope = _fitted_slope(np.array(held_scores), np.array(held_classes))
-    return KernelRidge(points, norms, width, weights, slope)
+    scores = np.reshape(held_scores, (-1, targets.shape[1]))
+    slope = _fitted_slope(scores, np.array(held_classes, np.intp))
+    # One feature far outside its range, as after a change of units, must not drown the rest.
+    bounds = _BOUND * np.maximum(points.max(axis=0), -points.min(axis=0))
+    return KernelRidge(points, bounds, width, weights, slope)

@@ -10,6 +10,7 @@ from attractorlab.recordings.embedding import Embedding
 from attractorlab.recordings.identifier import Identifier
 from attractorlab.recordings.kernel_ridge import KernelRidge
 from attractorlab.recordings.novelty import Novelty
+from attractorlab.recordings.views import VIEWS
 from attractorlab.reservoir.model import Reservoir
 
 # Raise this with any change to the layout below, or to what a fingerprint or a point means.
@@ -25,7 +26,7 @@ _LAYOUT = {
     "centre": (("feature",), "mean of the feature"),
     "scale": (("feature",), "factor on the feature"),
     "examples": (("example", "feature"), "features of a training window"),
-    "norms": (("example",), "squared norm of those features"),
+    "bounds": (("feature",), "size past which the feature is clipped"),
     "width": ((), "kernel width, as a squared distance"),
     "weights": (("example", "label"), "kernel ridge weight"),
     "slope": ((), "slope from scores to log odds"),
@@ -79,6 +80,9 @@ def attributes_in(dataset: xr.Dataset, name: str) -> dict[str, Any]:
         reservoir = Reservoir(
             dataset["A"], dataset["W"], "leaky", leak=values["leak"], bias=values["bias"]
         )
+        entries = (reservoir.nodes + 1) * (reservoir.nodes + 2) // 2
+        if values["reference"].shape[1:] != (len(VIEWS), entries):
+            raise ValueError("its covariances do not fit its reservoir")
         seed = dataset.attrs.get("random_state")
         return {
             "nodes": reservoir.nodes,

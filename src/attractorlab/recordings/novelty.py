@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from attractorlab.identification.gram_distances import squared_distances, squared_norms
+from attractorlab.identification.gram_distances import squared_distances_to, squared_norms
 
 # A class reaches this many standard deviations past its usual log squared distance, and at least
 # this factor in squared distance.
@@ -24,7 +24,7 @@ class Novelty(NamedTuple):
         octaves = np.log2(lengths)
         allowance = np.interp(octaves, self.octaves, self.allowance)
         allowance += np.maximum(self.octaves[0] - octaves, 0) * np.log(2)
-        distances = np.log(squared_distances(points.astype(np.float64), self.centres) + _TINY)
+        distances = np.log(squared_distances_to(points.astype(np.float64), self.centres) + _TINY)
         return distances - self.reach - allowance[:, None]
 
 
@@ -58,11 +58,14 @@ def fit_novelty(
         return Novelty(centres, np.full(count, np.inf), np.zeros(1), np.zeros(1))
 
     # The log squared distance is a term for the class plus one for the length. The classes' terms
-    # are drawn towards 0 as if by one more window.
+    # are drawn slightly towards 0, which settles those of classes without a window.
     octaves, rungs = np.unique(np.round(np.log2(lengths[known])), return_inverse=True)
     design = np.hstack([np.eye(count)[classes[known]], np.eye(len(octaves))[rungs]])
     distances = np.log(squares[known] + _TINY)
-    prior = np.diag([1.0] * count + [0.0] * len(octaves))
+    prior = np.diag([0.1] * count + [0.0] * len(octaves))
     terms = np.linalg.solve(design.T @ design + prior, design.T @ distances)
-    margin = max(_DEVIATIONS * np.std(distances - design @ terms), np.log(_LEAST_MARGIN))
+    # A class's usual distance is itself uncertain when it has few recordings.
+    seen = np.bincount(classes[np.unique(recordings, return_index=True)[1]])
+    deviation = np.std(distances - design @ terms) * np.sqrt(1 + 1 / seen)
+    margin = np.maximum(_DEVIATIONS * deviation, np.log(_LEAST_MARGIN))
     return Novelty(centres, terms[:count] + margin, octaves, terms[count:])

@@ -31,17 +31,15 @@ class View(NamedTuple):
 VIEWS = (
     View("level", 1),
     View("slope", 1),
-    View("slope", 2),
     View("level", 3),
-    View("slope", 5, 2),
-    View("level", 9, 2),
-    View("slope", 13, 3),
-    View("slope", 27, 3),
+    View("slope", 3, 2),
+    View("slope", 8, 2),
+    View("slope", 20, 3),
     View("roughness", 9),
     View("envelope", 27, 3),
 )
 _LEAST_BLOCKS = 6
-_GAP_ECHO = 8  # rows left out after a gap, while the reservoir forgets its bridge
+_GAP_ECHO = 2  # rows left out after a gap, while the reservoir forgets its bridge
 
 
 def _table(samples: int) -> tuple[NDArray[np.intp], NDArray[np.intp]]:

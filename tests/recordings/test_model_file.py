@@ -1,0 +1,63 @@
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import xarray as xr
+
+import attractorlab as al
+from tests.recordings.examples import sections
+
+Classifier = al.FingerprintClassifier
+
+
+@pytest.fixture(scope="module")
+def fitted():
+    return Classifier(nodes=8, random_state=3).fit(*sections(0, 2))
+
+
+def test_a_new_process_gives_the_same_answers(fitted, tmp_path):
+    X = sections(2, 2, systems=("B", "D"))[0]
+    fitted.save(tmp_path / "model.nc")
+    np.save(tmp_path / "X.npy", X)
+    script = (
+        "import attractorlab as al, numpy as np;"
+        "model = al.FingerprintClassifier.load('model.nc');"
+        "np.save('out.npy', np.column_stack(model.judge(np.load('X.npy'))))"
+    )
+    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
+    np.testing.assert_array_equal(np.load(tmp_path / "out.npy"), np.column_stack(fitted.judge(X)))
+
+
+@pytest.mark.parametrize(
+    "labels", [["01", "NA", "=1+1", "é ü"], ["", "nan", "a", "b"], [7, -1, 0, 3], [True, False] * 2]
+)
+def test_labels_come_back_as_given(labels, tmp_path):
+    X = sections(0, 1)[0]
+    Classifier(nodes=4).fit(X, np.array(labels, object)).save(tmp_path / "model.nc")
+    found = Classifier.load(tmp_path / "model.nc").predict(X).tolist()
+    assert [(label, type(label)) for label in found] == [(label, type(label)) for label in labels]
+
+
+def test_further_attributes_are_ignored_and_parameters_kept(fitted):
+    again = Classifier.from_dataset(fitted.to_dataset().assign_attrs(rate=50.0))
+    assert again.get_params() == fitted.get_params()
+
+
+def test_a_loaded_model_fingerprints_with_its_own_reservoir():
+    X, y = sections(0, 1)
+    model = Classifier.from_dataset(Classifier(4, random_state=None).fit(X, y).to_dataset())
+    assert model.predict([model.fingerprint(x) for x in X]).tolist() == y.tolist()
+
+
+def test_other_files_are_refused_by_name(fitted, tmp_path):
+    model, path = fitted.to_dataset(), tmp_path / "model.nc"
+    for dataset, message in [
+        (model.assign_attrs(format_version=2), "has format version 2.*newer attractorlab"),
+        (model.drop_vars("weights"), "is a damaged model"),
+        (model.isel(entry=slice(3)), "is a damaged model"),
+        (xr.Dataset({"x": ("time", [1.0])}), "is not a saved FingerprintClassifier"),
+    ]:
+        dataset.to_netcdf(path)
+        with pytest.raises(al.InputError, match=f"model.nc: {message}"):
+            Classifier.load(path)
