@@ -39,6 +39,7 @@ def as_the_paper_says():
         }
     )
     statistics.crossing.loc["C"] = 33
+    statistics = statistics.assign(crossing_low=4 * each, crossing_high=4 * each)
     errors = spread([1, 0.1, 0.15], time_constant=[1, 6, 7])
     training = xr.Dataset(
         {"training_error": errors, "single_step_error": errors.isel(resample=0).copy()}, LABELS
@@ -67,7 +68,7 @@ def judged(where=None, labels=None, value=None):
 
 BREAKS = [
     ("chaotic", "lyapunov", {"signal": "I"}, 0.004),
-    ("b_crosses", "statistics.crossing", {"signal": "B"}, 5),
+    ("b_crosses", "statistics", {"signal": "B"}, 5),
     ("others_cross", "statistics.crossing", {"signal": "K"}, 7),
     ("others_cross", "statistics.crossing", {"signal": "C"}, 20),
     ("others_cross", "statistics.minimum", {"signal": "C"}, 4),

@@ -53,8 +53,9 @@ def _chaotic(e: Evidence) -> Finding:
 
 
 def _b_crosses(e: Evidence) -> Finding:
-    crossing = pick(e.by_system(e.statistics), system="B").crossing
-    return exactly(crossing, crossing == 4)
+    b = pick(e.by_system(e.statistics), system="B")
+    crossing = Estimate(*(b[f"crossing{end}"].item() for end in ("", "_low", "_high")))
+    return all_of(above(crossing, 3.5), below(crossing, 4.5))
 
 
 def _others_cross(e: Evidence) -> Finding:

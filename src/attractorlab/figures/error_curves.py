@@ -40,10 +40,15 @@ def error_curve(axes: Axes, resampled: xr.DataArray, sections: int, **line: Any)
     x, curve = resampled[dimension].values, with_interval("p", "P_E", resampled)
     seen = curve.where(curve.p > 0)
     axes.set_yscale("log", nonpositive="clip")
-    # The band may reach 0, which must not stretch the axis.
-    band(axes, x, seen.p, np.maximum(seen.p_low, seen.p / 10), seen.p_high, **line)
-    unseen = x[curve.p.values == 0]
-    if len(unseen):
+    band(axes, x, seen.p, seen.p_low, seen.p_high, **line)
+    zero = np.pad(curve.p.values == 0, 1, constant_values=True)
+    alone = zero[:-2] & zero[2:]  # a band needs a neighbour
+    axes.vlines(
+        x[alone], seen.p_low[alone], seen.p_high[alone], line["color"], alpha=0.3, linewidth=3
+    )
+    if len(unseen := x[zero[1:-1]]):
+        # Later curves get smaller arrowheads, so that none hides another.
+        size = max(3, 9 - 1.5 * sum(drawn.get_gid() == NO_ERRORS for drawn in axes.lines))
         bound = np.full(len(unseen), min(1, 3 / sections))
         axes.plot(
             unseen,
@@ -51,7 +56,7 @@ def error_curve(axes: Axes, resampled: xr.DataArray, sections: int, **line: Any)
             "v",
             color=line["color"],
             markerfacecolor="white",
-            markersize=5,
+            markersize=size,
             gid=NO_ERRORS,
         )
 
@@ -80,10 +85,10 @@ def reading_panels(
     for index, (axes, reading) in enumerate(zip(row, readings, strict=True)):
         axes.set(
             xlabel=xlabel,
-            title=f"({chr(97 + index)}) {plain(reading) if index else 'default starts'}",
+            title=f"({chr(97 + index)}) {plain(reading) if index else 'Default starts'}",
         )
         axes.grid(axis="y", linewidth=0.3)
-    row[0].set_ylabel("probability of error $P_E$")
+    row[0].set_ylabel("Probability of error $P_E$")
     return figure, zip(row, scores.resampled.transpose("reading", ...), strict=True)
 
 

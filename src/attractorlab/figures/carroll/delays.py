@@ -13,7 +13,7 @@ from attractorlab.figures.style import BLUE, ORANGE, Plate, styled
 
 @styled
 def draw_delay(scores: xr.Dataset) -> Plate:
-    figure, readings = reading_panels(scores, "delay τ of the target (samples)")
+    figure, readings = reading_panels(scores, "Delay τ of the target (samples)")
     for axes, resampled in readings:
         error_curve(axes, resampled, scores.sections, color=BLUE, marker="o")
     shared_legend(figure)
@@ -27,7 +27,7 @@ def draw_delay(scores: xr.Dataset) -> Plate:
 
 @styled
 def draw_added_delay(scores: xr.Dataset) -> Plate:
-    figure, readings = reading_panels(scores, "added delay $\\tau_{add}$ (samples)")
+    figure, readings = reading_panels(scores, "Added delay $\\tau_{add}$ (samples)")
     for axes, resampled in readings:
         own, common = resampled.transpose("delay_rule", ...)
         error_curve(

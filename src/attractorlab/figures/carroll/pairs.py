@@ -22,7 +22,7 @@ def draw(scores: xr.Dataset) -> Plate:
         image = axes.imshow(np.ma.masked_where(np.eye(len(names)), errors), vmin=0, vmax=0.5)
         axes.set_xticks(range(len(names)), labels, rotation=tilt)
         axes.set_yticks(range(len(names)), labels)
-        axes.set(title=f"({letter}) {METHODS[method]['label']}", xlabel="system")
+        axes.set(title=f"({letter}) {METHODS[method]['label']}", xlabel="System")
         for (i, j), error in np.ndenumerate(errors if len(names) <= 10 else []):
             if i != j:
                 axes.text(
@@ -41,7 +41,7 @@ def draw(scores: xr.Dataset) -> Plate:
         found.append(
             f"Pairs above {_APART} for the {METHODS[method]['label']}: {listed or 'none'}."
         )
-    row[0].set_ylabel("system")
+    row[0].set_ylabel("System")
     figure.colorbar(image, ax=row, label="$P_E$ between the two (chance is 0.5)", shrink=0.8)
     return Plate(
         figure,

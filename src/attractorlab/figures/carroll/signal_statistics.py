@@ -32,7 +32,7 @@ def draw_attractor(statistics: xr.Dataset, lyapunov: xr.Dataset) -> Plate:
     left.set(
         xlabel="$x(t)$",
         ylabel=f"$x(t + {_EMBEDDING_DELAY})$",
-        title=f"(a) system {plain(name)}, embedded",
+        title=f"(a) System {plain(name)}, embedded",
     )
     exponent, rows = lyapunov.exponent, np.arange(lyapunov.sizes["signal"])
     right.hlines(rows, lyapunov.exponent_low, lyapunov.exponent_high, color=BLUE)
@@ -40,7 +40,7 @@ def draw_attractor(statistics: xr.Dataset, lyapunov: xr.Dataset) -> Plate:
     right.axvline(0, color=GREY, linewidth=0.6)
     right.set_yticks(rows, map(plain, lyapunov.signal.values))
     right.set(
-        xlabel="largest Lyapunov exponent", title="(b) all signals", ylim=(len(rows) - 0.3, -0.7)
+        xlabel="Largest Lyapunov exponent", title="(b) All signals", ylim=(len(rows) - 0.3, -0.7)
     )
     right.grid(axis="y", linewidth=0.3)
     return Plate(
@@ -68,7 +68,7 @@ def draw_autocorrelation(statistics: xr.Dataset) -> Plate:
         marker=".",
     )
     left.set(
-        xlabel="delay τ (samples)", ylabel="autocorrelation", title=f"(a) system {plain(name)}"
+        xlabel="Delay τ (samples)", ylabel="Autocorrelation", title=f"(a) System {plain(name)}"
     )
     places, labels = np.arange(systems.sizes["signal"]), list(map(plain, systems.signal.values))
     right.plot(places, systems.crossing, "o", label="first below 0")
@@ -82,7 +82,7 @@ def draw_autocorrelation(statistics: xr.Dataset) -> Plate:
         label="first minimum",
     )
     right.set_xticks(places, labels, rotation=90 * (max(map(len, labels)) > 2))
-    right.set(xlabel="system", ylabel="delay τ (samples)", title="(b) all systems", ylim=(0, None))
+    right.set(xlabel="System", ylabel="Delay τ (samples)", title="(b) All systems", ylim=(0, None))
     right.legend()
     crossing = (
         f"first drops below 0 at τ = {one.crossing.item():g}"
@@ -127,7 +127,7 @@ def draw_information(statistics: xr.Dataset) -> Plate:
         label="mean",
     )
     axes.set(
-        xlabel="delay τ (samples)", ylabel="mutual information $I(0, \\tau)$ (nats)", ylim=(0, None)
+        xlabel="Delay τ (samples)", ylabel="Mutual information $I(0, \\tau)$ (nats)", ylim=(0, None)
     )
     axes.legend()
     values = ", ".join(f"{v.item():.2f} at τ = {v.delay.item()}" for v in mean["mean"][:7:3])

@@ -31,7 +31,7 @@ def _methods_at(scores: xr.Dataset, dimension: str, value: float) -> str:
 def draw_length(scores: xr.Dataset) -> Plate:
     shortest, longest = scores.length.values[[0, -1]]
     return Plate(
-        _curves(scores, "samples $N$, with the transient"),
+        _curves(scores, "Samples $N$, with the transient"),
         "Probability of error against the number of points",
         f"With the default starts, P_E at N = {shortest:,} is: "
         f"{_methods_at(scores, 'length', shortest)}. At N = {longest:,} it is: "
@@ -45,7 +45,7 @@ def draw_length(scores: xr.Dataset) -> Plate:
 @styled
 def draw_nodes(scores: xr.Dataset) -> Plate:
     return Plate(
-        _curves(scores, "nodes $M$"),
+        _curves(scores, "Nodes $M$"),
         "Probability of error against the number of nodes",
         f"Each M has its own selected network. {least_and_most(scores, 'nodes', 'M')}",
         "The number of nodes matters, and the scatter at large M is very large.",
@@ -58,7 +58,7 @@ def draw_noise(scores: xr.Dataset) -> Plate:
         [scores.noise.values[0], abs(scores.noise - 0.2).idxmin().item(), scores.noise.values[-1]]
     )
     return Plate(
-        _curves(scores, "noise deviation / signal deviation"),
+        _curves(scores, "Noise deviation / signal deviation"),
         "Probability of error against added noise",
         "P_E with the default starts. "
         + " ".join(

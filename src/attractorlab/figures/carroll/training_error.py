@@ -35,10 +35,10 @@ def draw(errors: xr.Dataset) -> Plate:
         label="mean, one step (while none diverges)",
     )
     left.set(
-        xlabel="time constant λ",
-        ylabel="training error $E_T$",
+        xlabel="Time constant λ",
+        ylabel="Training error $E_T$",
         yscale="log",
-        title="(a) target equal to the input",
+        title="(a) Target equal to the input",
     )
     left.legend()
     diverged = single.isnull().sum("signal")
@@ -50,7 +50,7 @@ def draw(errors: xr.Dataset) -> Plate:
         color=BLUE,
         label="with substeps",
     )
-    right.set(xlabel="time constant λ", ylabel="systems that diverge", title="(b) stability of RK4")
+    right.set(xlabel="Time constant λ", ylabel="Systems that diverge", title="(b) Stability of RK4")
     right.yaxis.set_major_locator(MaxNLocator(integer=True))
     right.legend()
     near = abs(x - 7).idxmin().item()

@@ -20,12 +20,12 @@ def draw_errors(scores: xr.Dataset) -> Plate:
     for letter, axes, fixed in zip("abcd", grid.flat, slices, strict=True):
         for method, line in METHODS.items():
             error_curve(axes, resampled.sel(fixed | {"method": method}), scores.sections, **line)
-        title = f"noise {fixed['noise']:g}" if "noise" in fixed else f"$N$ = {fixed['length']:,}"
-        xlabel = "samples $N$" if "noise" in fixed else "noise deviation / signal deviation"
+        title = f"Noise {fixed['noise']:g}" if "noise" in fixed else f"$N$ = {fixed['length']:,}"
+        xlabel = "Samples $N$" if "noise" in fixed else "Noise deviation / signal deviation"
         axes.set(title=f"({letter}) {title}", xlabel=xlabel)
         axes.grid(axis="y", linewidth=0.3)
     for axes in grid[:, 0]:
-        axes.set_ylabel("probability of error $P_E$")
+        axes.set_ylabel("Probability of error $P_E$")
     shared_legend(figure)
     errors = scores.error_probability
     ratio = errors.sel({"method": _OURS}) / errors.sel({"method": ["cubic", "control"]}).min(
@@ -60,10 +60,10 @@ def draw_confusion(scores: xr.Dataset) -> Plate:
         axes.set_yticks(range(len(labels)), labels, size=5)
         axes.tick_params(length=0)
         title = f"({letter}) {line['label']}: $P_E$ = {one.error_probability:.2g}"
-        axes.set(title=title, xlabel="taken for", ylabel="true system")
+        axes.set(title=title, xlabel="Taken for", ylabel="True system")
     grid[-1, -1].axis("off")
     bar = grid[-1, -1].inset_axes((0.2, 0.05, 0.07, 0.9))
-    figure.colorbar(image, cax=bar, label="share of comparisons", extend="min")
+    figure.colorbar(image, cax=bar, label="Share of comparisons", extend="min")
     recalled = np.diag(point.confusion.sel({"method": _OURS}))
     return Plate(
         figure,
