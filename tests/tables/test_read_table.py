@@ -28,6 +28,7 @@ SAVED = {
     "comment header": "# " + CLEAN.replace(",", " "),
     "footer": CLEAN + "End of data\n",
     "minus sign": CLEAN.replace("-", "−"),
+    "numbered words": "x\ty\tnote\n1.5\t-2.25\trun 1\n1234.5\t3\tok\n0.125\t4.5\tok\n",
     "column of words": "x,y,note\n1.5,-2.25,ok\n1234.5,3,bad one\n0.125,4.5,\n",
 }
 

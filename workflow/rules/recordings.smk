@@ -11,7 +11,7 @@ if cfg.recordings is not None:
     reading_mb = {path: 400 + min(8 * size, 1500 + size) for path, size in file_mb.items()}
 
     fingerprint_rule = plan.rule("recording_fingerprint", "cache/recordings/files/{part}.nc", "recordings.measuring:measure_file")
-    labelled = dict(
+    measured_files = dict(
         measured=[
             fingerprint_rule.job(
                 safe_name(f"{path.name}@{path.parent}"),
@@ -28,6 +28,9 @@ if cfg.recordings is not None:
         labels=[entry.label for entry in entries],
         reading=swept.reading,
         seed=cfg.seed,
+    )
+    labelled = dict(
+        files=measured_files,
         mem_mb=max(reading_mb.values()) + 2 * len(entries),
         seconds=4 + 0.05 * len(entries),
     )

@@ -21,6 +21,8 @@ def add_parser(subparsers: Any) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
+    import numpy as np
+
     from attractorlab.cli import output
     from attractorlab.recordings.readers.recording import as_array
     from attractorlab.recordings.readers.signals import read_signals
@@ -37,7 +39,10 @@ def run(arguments: argparse.Namespace) -> None:
         "rate_hz",
         *(f"value_{n + 1}" for n in range(_FIRST)),
     ]
-    counts, missing = array.count("time").values.tolist(), array.attrs["missing"]
+    counts, missing = (
+        [np.count_nonzero(~np.isnan(one)) for one in array.values.T],
+        array.attrs["missing"],
+    )
     rows = [
         [name, counts[at], missing, recording.rate, *array.values[:_FIRST, at].tolist()]
         for at, name in enumerate(recording.channels)

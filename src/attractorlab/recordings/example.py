@@ -26,7 +26,7 @@ def write_example(folder: Path) -> list[Path]:
     flows = {name: SPROTT[name] for name in KNOWN + UNSEEN}
     signals = integrate(flows, (_TRAINING + 1) * _SAMPLES).reshape(len(flows), -1, _SAMPLES)
     files = {}
-    for name, (new, *training) in zip(flows, signals, strict=True):
+    for name, (*training, new) in zip(flows, signals, strict=True):
         files[f"new/{'unseen' if name == UNSEEN else 'sprott'}_{name}.csv"] = new
         for number, signal in enumerate(training if name in KNOWN else [], 1):
             files[f"labelled/{name}/run{number}.csv"] = signal

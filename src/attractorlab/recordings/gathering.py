@@ -1,6 +1,7 @@
 """The workflow's jobs that join the files' fingerprints."""
 
 from pathlib import Path
+from typing import NamedTuple
 
 import xarray as xr
 
@@ -11,45 +12,27 @@ from attractorlab.recordings.sweeps import join_excerpts
 from attractorlab.recordings.training import Model, validate
 
 
-def _common(
-    measured: list[xr.Dataset],
-    paths: list[Path],
-    reading: ReadingSettings,
-    seed: int,
-    excerpts: Excerpts | None = None,
-) -> tuple[list[xr.Dataset], Standard]:
-    sources = [Source.of_file(path, reading) for path in paths]
-    return in_common_form(measured, sources, seed, excerpts)
+class MeasuredFiles(NamedTuple):
+    measured: list[xr.Dataset]
+    paths: list[Path]
+    labels: list[str]
+    reading: ReadingSettings
+    seed: int
+
+    def alike(self, excerpts: Excerpts | None = None) -> tuple[list[xr.Dataset], Standard]:
+        sources = [Source.of_file(path, self.reading) for path in self.paths]
+        return in_common_form(self.measured, sources, self.seed, excerpts)
 
 
-def model(
-    measured: list[xr.Dataset],
-    paths: list[Path],
-    labels: list[str],
-    reading: ReadingSettings,
-    seed: int,
-) -> xr.Dataset:
-    alike, standard = _common(measured, paths, reading, seed)
-    return Model.fit(alike, labels, standard, seed).to_dataset()
+def model(files: MeasuredFiles) -> xr.Dataset:
+    measured, standard = files.alike()
+    return Model.fit(measured, files.labels, standard, files.seed).to_dataset()
 
 
-def accuracy(
-    measured: list[xr.Dataset],
-    paths: list[Path],
-    labels: list[str],
-    reading: ReadingSettings,
-    seed: int,
-) -> xr.Dataset:
-    return validate(_common(measured, paths, reading, seed)[0], labels, seed)
+def accuracy(files: MeasuredFiles) -> xr.Dataset:
+    return validate(files.alike()[0], files.labels, files.seed)
 
 
-def windows(
-    measured: list[xr.Dataset],
-    paths: list[Path],
-    labels: list[str],
-    reading: ReadingSettings,
-    seed: int,
-    excerpts: Excerpts,
-) -> xr.Dataset:
-    alike, standard = _common(measured, paths, reading, seed, excerpts)
-    return join_excerpts([one["excerpts"].values for one in alike], labels, standard.rate)
+def windows(files: MeasuredFiles, excerpts: Excerpts) -> xr.Dataset:
+    measured, standard = files.alike(excerpts)
+    return join_excerpts([one["excerpts"].values for one in measured], files.labels, standard.rate)

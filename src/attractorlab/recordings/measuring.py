@@ -30,7 +30,7 @@ class Source(NamedTuple):
 class Excerpts(NamedTuple):
     """How much of the signal to keep beside its fingerprint, for the sweeps."""
 
-    count: int
+    pieces: int
     length: int
 
 
@@ -49,7 +49,9 @@ def measure(
     if excerpts:
         samples = series.sizes["time"]
         length = min(excerpts.length, samples)
-        starts = np.linspace(0, samples - length, min(excerpts.count, samples // length), dtype=int)
+        starts = np.linspace(
+            0, samples - length, min(excerpts.pieces, samples // length), dtype=int
+        )
         pieces = np.array([series.values[:, start : start + length] for start in starts])
         found["excerpts"] = (("piece", "channel", "time"), pieces, {"long_name": "signal"})
     return found.assign_attrs(standard=standard.to_text(), source=recording.source)

@@ -7,14 +7,16 @@ MISSING_MARKS = (
     r"(?i:[+-]?(?:nan|inf|infinity|∞|1\.#\w+)|n/?a|n\.a\.|null|none|missing|<na>|[-–—?.]+"
     r"|#(?:n/a|nv|div/0!|value!|wert!|ref!|num!|name\?|null!))"
 )
-TIME_OF_DAY = r"(\d{1,2}):(\d\d):(\d\d(?:[.,]\d+)?)"
+# The hours may be left out before minutes and seconds that have a fraction.
+TIME_OF_DAY = r"(?:(\d\d?):|(?=\d\d?:\d\d[.,]))(\d\d?):(\d\d(?:[.,]\d+)?)"
 ISO_DATE = r"\d{4}-\d\d-\d\d"
 _NUMBERS = {
     ".": re.compile(r"[+−-]?(\d+\.?\d*|\.\d+)([eE][+−-]?\d+)?"),
     ",": re.compile(r"[+−-]?\d*,?\d+([eE][+−-]?\d+)?"),
 }
 _MISSING = re.compile(MISSING_MARKS)
-_CLOCK = re.compile(rf"{ISO_DATE}([T ][\d:.,+Z -]+)?|([\d./-]+ +)?{TIME_OF_DAY}( ?[AP]M)?")
+_ANY_DATE = r"[\d./-]+|\d+[ -]\w{3,9}[ -]\d+|\w{3,9} \d+,? \d+"
+_CLOCK = re.compile(rf"{ISO_DATE}([T ][\d:.,+Z -]+)?|(({_ANY_DATE}),? +)?{TIME_OF_DAY}( ?[AP]M)?")
 _DATE_OR_HOUR = re.compile(r"(\d+([./-])\d{1,2}\2\d+ *)?(\d+:\d\d)?")
 _FLAWED = re.compile(r"[^\w#]*\d[\d\W]*([eE][+-]?\d+)?( ?[a-zA-Zµ°]{1,2})?")
 
@@ -39,7 +41,7 @@ def kind_of(text: str, decimal: str) -> Cell:
         return Cell.NUMBER
     if _MISSING.fullmatch(text):
         return Cell.MISSING
-    if _CLOCK.fullmatch(text):
+    if _CLOCK.fullmatch(text.strip("'[]")):
         return Cell.CLOCK
     if _FLAWED.fullmatch(text) and not _DATE_OR_HOUR.fullmatch(text):
         return Cell.FLAWED

@@ -49,10 +49,11 @@ def find_dialect(path: Path, lines: list[str], decimal: str | None) -> Dialect:
     return best
 
 
-def _digits_in_numbers(lines: list[str], dialect: Dialect) -> int:
+def _digits_in_numbers(lines: list[str], dialect: Dialect) -> float:
     cells = (cell for line in lines for cell in dialect.split(line))
     numbers = "".join(cell for cell in cells if is_number(cell, dialect.decimal))
-    return sum(map(numbers.count, "0123456789"))
+    # Spaces also part the words and numbers within a cell, so they must do clearly better.
+    return sum(map(numbers.count, "0123456789")) * (0.85 if dialect.separator == " " else 1)
 
 
 def _commas_are_decimal(lines: list[str]) -> bool:

@@ -17,7 +17,7 @@ _VALUES = {Cell.NUMBER, Cell.FLAWED, Cell.CLOCK}
 _UNIT = re.compile(
     r"[(\[].*[)\]]|[pnuµμmckM]?(s|V|A|m|g|N|Pa|Hz|W|T|K|Ohm|Ω)(/\w+\^?\d?)?|°\w?|%|-+|1|"
     r"(?i:(milli|micro|nano)?(sec|second|volt|amp|ampere|meter|metre)s?|min|h|deg|rad|rpm|bar|db"
-    r"|counts?|units?|a\.?u\.?|sequence)|"
+    r"|counts?|units?|a\.?u\.?|sequence|hh:mm\S*)|"
 )
 
 
@@ -43,10 +43,6 @@ def find_layout(path: Path, decimal: str | None = None) -> Layout:
         rows = [dialect.split(line) for line in lines]
     except csv.Error as error:
         raise InputError(f"{path}: is not a table: {error}") from error
-
-    def kinds(row: list[str], columns: list[int]) -> list[Cell]:
-        return [kind_of(row[at] if at < len(row) else "", dialect.decimal) for at in columns]
-
     typical = _typical_rows(rows, dialect.decimal)
     if not typical:
         cause = (
@@ -55,27 +51,23 @@ def find_layout(path: Path, decimal: str | None = None) -> Layout:
         raise NoNumbersError(f"{path}: holds {cause}")
     width = min(Counter(map(len, typical)).most_common(), key=lambda n: (-n[1], n[0]))[0]
     every = list(range(width))
-    tallies = [Counter(column) for column in zip(*(kinds(r, every) for r in typical), strict=True)]
+    kinds = (_kinds(row, every, dialect) for row in typical)
+    tallies = [Counter(column) for column in zip(*kinds, strict=True)]
     values = [sum(tally[kind] for kind in _VALUES) for tally in tallies]
     wordless = [at for at in every if values[at] >= tallies[at][Cell.WORD]]
     full = [at for at in wordless if 2 * (values[at] + tallies[at][Cell.MISSING]) > len(typical)]
     full = full or wordless
-
-    def is_data(row: list[str]) -> bool:
-        found = kinds(row, full)
-        readable = Cell.NUMBER in found or not {*found} - {Cell.FLAWED, Cell.CLOCK}
-        return bool(found) and readable and Cell.WORD not in found and len(row) > full[-1]
-
-    start = next((at for at, row in enumerate(rows) if is_data(row)), None)
+    start = _first_data_row(rows, full, [at for at in wordless if at < min(full)], dialect)
     if start is None:
         raise NoNumbersError(f"{path}: has no column of numbers")
-    start += _numbers_its_columns(rows[start : start + 2])
     above = [at for at in range(start) if any(rows[at])]
     while above and _is_spoilt_data([rows[at] for at in above[-2:]], full, dialect):
         start = above.pop()
     header, units = _header([rows[at] for at in above], full, width, dialect)
     named = [at for at in wordless if at in full or (at < len(header) and header[at])]
     width = max(width, len(header))
+    notes = [rows[at] for at in above] + [row[: full[0]] for row in rows[start : start + 50]]
+    notes += map(list, zip(header, units, strict=False))
     return Layout(
         dialect,
         start,
@@ -84,12 +76,38 @@ def find_layout(path: Path, decimal: str | None = None) -> Layout:
         {at: units[at].strip("()[]") for at in named if at < len(units)},
         frozenset(at for at in named if 2 * tallies[at][Cell.CLOCK] > values[at]),
         bool(header),
-        [rows[at] for at in above] + [row[: full[0]] for row in rows[start : start + 50]],
+        notes,
     )
 
 
 class NoNumbersError(InputError):
     """The file is empty, or holds only a header or prose."""
+
+
+def _kinds(row: list[str], columns: list[int], dialect: Dialect) -> list[Cell]:
+    return [kind_of(row[at] if at < len(row) else "", dialect.decimal) for at in columns]
+
+
+def _first_data_row(
+    rows: list[list[str]], full: list[int], before: list[int], dialect: Dialect
+) -> int | None:
+    """``full`` are the columns that hold the data, and ``before`` the empty ones to their left."""
+
+    def is_data(at: int) -> bool:
+        found = {*_kinds(rows[at], full, dialect)}
+        readable = Cell.NUMBER in found or found - {Cell.CLOCK} == {Cell.FLAWED}
+        return readable and Cell.WORD not in found and len(rows[at]) > full[-1]
+
+    start = next(filter(is_data, range(len(rows))), None)
+    if start is None:
+        return None
+    # Settings may hold numbers in the data's columns. A header among them shows that they do.
+    for at in range(start, len(rows)):
+        if any(rows[at]) and Cell.WORD not in _kinds(rows[at], before, dialect):
+            break
+        if {*_kinds(rows[at], full, dialect)} == {Cell.WORD}:
+            start = next(filter(is_data, range(at, len(rows))), start)
+    return start + _numbers_its_columns(rows[start : start + 2])
 
 
 def _typical_rows(rows: list[list[str]], decimal: str) -> list[list[str]]:
@@ -158,7 +176,7 @@ def _uncommented(row: list[str], dialect: Dialect) -> list[str]:
     first = row[0].lstrip("#% ").removeprefix("DEF=")  # CASSY's header starts with DEF=
     if not first and dialect.separator == " ":
         return row[1:]
-    return [cell.replace('"', "") for cell in (first, *row[1:])]
+    return [cell.replace('"', "").strip("'") for cell in (first, *row[1:])]
 
 
 def _distinct(names: dict[int, str]) -> dict[int, str]:

@@ -33,7 +33,8 @@ def read_table(path: str | Path, *, decimal: str | None = None) -> pd.DataFrame:
 def read_columns(path: Path, layout: Layout) -> pd.DataFrame:
     if layout.width > MAX_COLUMNS:
         raise InputError(f"{path}: has {layout.width:,} columns; the most is {MAX_COLUMNS:,}")
-    parts, count = [], 0
+    # Byte arrays grow in place, where joining the chunks would hold everything twice.
+    columns, lines = {at: bytearray() for at in layout.names}, []
     footer: InputError | None = None  # a row of words is a fault only if numbers follow it
     for chunk in _chunks(path, layout):
         numbers, words = _numbers(path, chunk, layout)
@@ -43,13 +44,14 @@ def read_columns(path: Path, layout: Layout) -> pd.DataFrame:
             footer = footer or not_a_number(path, words.index[0], words.iloc[0])
             if len(numbers) and numbers.index[-1] > words.index[0]:
                 raise footer
-        parts.append(numbers)
-        count += numbers.size
-        if count > MAX_VALUES:
+        lines.append(numbers.index)
+        for at, column in columns.items():
+            column += np.ascontiguousarray(numbers[at]).data
+        if sum(map(len, lines)) * len(columns) > MAX_VALUES:
             raise InputError(f"{path}: holds over {MAX_VALUES:,} values, which is the most")
-    table = pd.concat(parts).rename(columns=layout.names).rename_axis("line")
-    empty = [name for name in table if np.isnan(table[name].to_numpy()).all()]
-    return table.drop(columns=empty)
+    table = {layout.names[at]: np.frombuffer(column) for at, column in columns.items()}
+    used = {name: values for name, values in table.items() if not np.isnan(values).all()}
+    return pd.DataFrame(used, lines[0].append(lines[1:]).rename("line"), copy=False)
 
 
 def _chunks(path: Path, layout: Layout) -> Iterator[pd.DataFrame]:
@@ -64,6 +66,7 @@ def _chunks(path: Path, layout: Layout) -> Iterator[pd.DataFrame]:
                 text,
                 sep=r"\s+" if separator == " " else separator,
                 decimal=decimal,
+                comment="#" if separator == " " else None,  # elsewhere it may begin #N/A
                 names=range(layout.width + 1),
                 index_col=False,
                 skipinitialspace=True,
@@ -128,6 +131,7 @@ def _seconds(cells: pd.Series) -> NDArray[np.float64]:
         moments = pd.to_datetime(iso, format="ISO8601", errors="coerce", utc=True)
         return (moments - pd.Timestamp(0, tz="UTC")).dt.total_seconds().to_numpy(float)
     parts = cells.str.replace(",", ".").str.extract(TIME_OF_DAY).to_numpy(float)
+    parts[:, 0] = np.nan_to_num(parts[:, 0])
     seconds = parts @ [3600.0, 60.0, 1.0]
     known = ~np.isnan(seconds)
     seconds[known] = np.unwrap(seconds[known], period=_DAY / 2)  # past noon and midnight

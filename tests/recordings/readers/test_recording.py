@@ -74,6 +74,26 @@ def test_a_preamble_gives_the_rate(tmp_path, note):
     assert read_recording(path, rate=7).attrs["rate"] == pytest.approx(2000)
 
 
+@pytest.mark.parametrize(
+    ("head", "row"),
+    [
+        ("X,a,b,Start,Increment,\nSequence,Volt,Volt,0,4e-03\n", "{n},{a},{b},"),
+        ("Samples\t200\t200\nDelta_X\t0.004\t0.004\n***\nX_Value\ta\tb\n", "\t{a}\t{b}"),
+        ("'Elapsed time','a','b'\n'hh:mm:ss.mmm','mV','mV'\n", "'0:{t:06.3f}',{a},{b}"),
+        ("%Sample Rate = 250 Hz\npacket, a, b\n", "{wrapped}, {a}, {b}"),
+        ("Datum;Uhrzeit;a;b\n", "03.04.2024;10:00:{t:06.3f};{a};{b}"),
+        ("# t a b\n", "{t} {a} {b}\n# a remark of some words"),
+    ],
+)
+def test_instruments_layouts(tmp_path, head, row):
+    rows = (row.format(n=n, wrapped=n % 64, t=T[n], a=a, b=b) for n, (a, b) in enumerate(X))
+    (path := tmp_path / "r.txt").write_text(head + "\n".join(rows))
+    recording = read_recording(path)
+    np.testing.assert_array_equal(recording, X)
+    assert recording["channel"].values.tolist() == ["a", "b"]
+    assert recording.attrs["rate"] == pytest.approx(250)
+
+
 def test_options_and_rows_as_channels(tmp_path):
     path = write(tmp_path / "r.csv", "a (V),b (V)", X)
     recording = read_recording(path, channels="B", rate=10)

@@ -23,7 +23,7 @@ _SECONDS_BY_UNIT: dict[str, float] = {
 }
 _HERTZ_BY_UNIT = {"khz": 1e3, "mhz": 1e6, "ghz": 1e9, "ksa": 1e3, "msa": 1e6, "gsa": 1e9}
 _RATE = re.compile(r"fs|sr|srate|sfreq|fsample|rate|sampl(e|ing)(rate|freq(uency)?)|abtastrate")
-_INTERVAL = re.compile(r"dt|ts|tinterval|timestep|deltax|xincrement|sampl(e|ing)(interval|period)")
+_INTERVAL = re.compile(r"dt|ts|tinterval|timestep|deltax|x?increment|sampl(e|ing)(interval|period)")
 
 
 @dataclass

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 
 from attractorlab.recordings.readers.signals import Recording, read_signals
@@ -29,21 +30,22 @@ def read_recording(
     """
     chosen = [channels] if isinstance(channels, str) else channels
     reading = reading_settings(channels=chosen, rate=rate, decimal=decimal)
-    return as_array(read_signals(Path(path), reading))
+    array = as_array(read_signals(Path(path), reading))
+    return array if array.values.flags.writeable else array.copy()
 
 
 def as_array(recording: Recording) -> xr.DataArray:
     # Series of a set may differ in length, and keep the NaN that pads them.
     gaps = np.zeros(recording.values.shape[1], bool) if recording.labels else recording.gaps
-    samples = np.flatnonzero(~gaps)
-    seconds = recording.times(samples)
-    values = recording.values[:, samples] if gaps.any() else recording.values
+    kept = ~gaps if gaps.any() else slice(None)
+    samples = pd.RangeIndex(len(gaps))[kept]
+    seconds, values = recording.times(kept), recording.values[:, kept]
     time = {"long_name": "sample"} if seconds is None else {"long_name": "time", "units": "s"}
     array = xr.DataArray(
-        np.require(values, requirements="W").T,
+        values.T,
         dims=("time", "channel"),
         coords={
-            "time": ("time", samples if seconds is None else seconds, time),
+            "time": ("time", samples if seconds is None else pd.Index(seconds, copy=False), time),
             "channel": ("channel", recording.channels, {"long_name": "channel"}),
         },
         name="signal",

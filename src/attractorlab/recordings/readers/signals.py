@@ -3,6 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -34,7 +35,7 @@ class Recording:
 
     @property
     def gaps(self) -> NDArray[np.bool_]:
-        return np.isnan(self.values).any(axis=0)
+        return np.logical_or.reduce(np.isnan(self.values))
 
     def series(self) -> list["Recording"]:
         """Itself, or each series of a labelled set as a recording of its own."""
@@ -53,11 +54,15 @@ class Recording:
             for name, rows in members.items()
         ]
 
-    def times(self, samples: NDArray[np.intp]) -> NDArray[np.float64] | None:
+    def times(self, samples: NDArray[Any] | slice) -> NDArray[np.float64] | None:
         """The time of some samples in seconds, if it is known."""
         if self.seconds is not None:
             return self.seconds[samples]
-        return samples / self.rate if self.rate else None
+        if not self.rate:
+            return None
+        seconds = np.arange(self.values.shape[1], dtype=float)[samples]
+        seconds /= self.rate
+        return seconds
 
 
 def read_signals(path: Path, reading: ReadingSettings) -> Recording:
@@ -91,13 +96,15 @@ def read_signals(path: Path, reading: ReadingSettings) -> Recording:
 def checked(recording: Recording) -> Recording:
     """Refuse one that is too short, or of which too much is missing between its ends."""
     present = ~recording.gaps
-    count, begun = int(present.sum()), ~np.isnan(recording.values).all(axis=0)
+    count, begun = int(present.sum()), ~np.logical_and.reduce(np.isnan(recording.values))
     span = len(present) - begun.argmax() - begun[::-1].argmax() if begun.any() else 0
     if count < (1 - MOST_MISSING) * span and span >= LEAST_LENGTH:
         worst = recording.channels[np.isnan(recording.values).sum(axis=1).argmax()]
         raise InputError(
             f"{recording.source}: {span - count:,} of {span:,} samples are missing, most of them "
             f"in {worst!r}; gaps may take up {MOST_MISSING:.0%} at most"
+            + ". The option channels can leave it out"
+            * (len(recording.channels) > 1)
         )
     if count < LEAST_LENGTH:
         raise too_short(recording.source, f"has {count} samples")

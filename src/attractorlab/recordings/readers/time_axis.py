@@ -28,14 +28,15 @@ def _role(contents: Contents, name: str) -> Literal["time", "count", "signal"]:
     hints_time = has_unit or bool(_TIME_WORDS & {*words}) or words[:1] == ["t"]
     one_way = steps.any() and ((steps >= 0).all() or (steps <= 0).all())
     rising = one_way and np.mean(steps > 0) > 0.5
-    counts = rising and np.median(steps) == 1 and (steps % 1 == 0).all()
+    # A counter may skip, or wrap round.
+    counts = len(steps) > 0 and np.mean(steps == 1) > 0.9 and (steps % 1 == 0).all()
     if name in contents.clocks:
         return "count" if counts and not hints_time else "time"
     if [word for word in words if not seconds_in(word)] in (["time"], ["timestamp"]):
         return "time"
     if hints_time and one_way and np.mean(steps != 0) > 0.01:
         return "time"
-    if len(contents.columns) == 1 or not rising:
+    if len(contents.columns) == 1 or not (rising or counts):
         return "signal"
     if counts or _INDEX.fullmatch(" ".join(words)):
         return "count"
@@ -55,7 +56,7 @@ def find_time_axis(contents: Contents) -> TimeAxis:
     name = max(timed, key=lambda n: np.count_nonzero(_steps(contents.columns[n][:_JUDGED])))
     times = contents.columns[name]
     unit = seconds_in(f"{name} {contents.units.get(name, '')}") or _epoch_unit(times)
-    seconds = times * float(unit)
+    seconds = np.asarray(times, float) if unit == 1 else times * np.float64(unit)
     return TimeAxis(axes, seconds, _rate(seconds))
 
 
@@ -77,7 +78,7 @@ def _epoch_unit(times: NDArray[Any]) -> float:
 
 def _rate(seconds: NDArray[np.float64]) -> float | None:
     """From the mean step, which averages out rounded times, leaving out pauses."""
-    steps = np.abs(_steps(seconds[: 10 * _JUDGED]))
+    steps = np.abs(_steps(seconds[:_JUDGED]))
     if not steps.any():
         return None
     usual = steps[steps <= 2.5 * np.median(steps[steps > 0])]
