@@ -67,7 +67,11 @@ def public_rows() -> Iterator[Row]:
         yield _error_row(f"test error, {path.stem}", "MiniRocket", our, their, their + 0.05)
     yield _error_row("test error, mean", "MiniRocket", ours.mean(), theirs.mean(), 0.12)
     yield speed_row("fit + predict, all sets", "MiniRocket", our_time, their_time, 5, "s")
-    theirs, their_time = _run(CATCH22, splits)
+    # aeon's catch22 does not compile for float32.
+    doubles = [
+        Split(X.astype(float), y, tests.astype(float), truth) for X, y, tests, truth in splits
+    ]
+    theirs, their_time = _run(CATCH22, doubles)
     yield _error_row("test error, mean", "catch22", ours.mean(), theirs.mean(), 0.12)
     yield speed_row("fit + predict, all sets", "catch22", our_time, their_time, 5, "s")
     few = [_one_example(split, draw) for split in splits for draw in range(DRAWS)]

@@ -8,7 +8,7 @@ import xarray as xr
 from numpy.typing import ArrayLike, NDArray
 from pandas import isna
 from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
-from sklearn.utils import Tags, check_random_state
+from sklearn.utils import Tags, TransformerTags, check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
@@ -108,10 +108,10 @@ class FingerprintClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
         """Whether each series is further from every class than that class's own recordings go."""
         return self.judge(X)[1]
 
-    def transform(self, X: Any) -> NDArray[np.float64]:
+    def transform(self, X: Any) -> NDArray[np.float32]:
         """The features (series, feature), scaled so that Euclidean distances are meaningful."""
         recordings = self._collect(X)
-        return self.identifier_.points(recordings)
+        return self.identifier_.points(recordings).astype(np.float32)
 
     def to_dataset(self) -> xr.Dataset:
         """The fitted model. Attributes may be added to it, which ``from_dataset`` ignores."""
@@ -137,5 +137,6 @@ class FingerprintClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
+        tags.transformer_tags = TransformerTags(preserves_dtype=["float32"])
         tags.input_tags.three_d_array = tags.input_tags.allow_nan = True
         return tags

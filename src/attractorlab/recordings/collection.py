@@ -2,7 +2,7 @@
 
 import hashlib
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -41,13 +41,15 @@ def _signature(reservoir: Reservoir) -> str:
 def as_list(X: Any) -> list[Any]:
     """The series in an array (series, time) or (series, channel, time), or in a list."""
     layouts = "an array (series, time) or (series, channel, time), or a list of series"
-    if issparse(X) or isinstance(X, xr.Dataset | str | dict) or not (np.iterable(X) or np.ndim(X)):
-        raise InputError(f"X must be dense: {layouts}; not a {type(X).__name__}")
+    if issparse(X):
+        raise InputError(f"X must be {layouts}; sparse input is not supported")
     if isinstance(X, xr.DataArray) and "time" in X.dims:
         if X.dims[0] in ("time", "channel"):
             raise InputError(f"X must be {layouts}. For one recording, pass [recording]")
-    elif hasattr(X, "__array__"):
+    elif hasattr(X, "__array__") and not isinstance(X, xr.Dataset):
         X = np.asanyarray(X)
+    if isinstance(X, Mapping | str) or not np.iterable(X):
+        raise InputError(f"X must be {layouts}, not a {type(X).__name__}")
     series = list(X)
     if not series:
         raise InputError("X holds no series")

@@ -42,7 +42,8 @@ def _numbers(series: ArrayLike, name: str) -> NDArray[Any]:
     except (TypeError, ValueError) as error:
         raise InputError(f"{name}: must be an array of real numbers ({error})") from None
     if values.dtype.kind not in "biuf":
-        raise InputError(f"{name}: must hold real numbers, not {values.dtype}")
+        kind = "Complex" if values.dtype.kind == "c" else values.dtype
+        raise InputError(f"{name}: must hold real numbers. {kind} data not supported")
     if values.ndim not in (1, 2):
         raise InputError(f"{name}: must be an array (time) or (channel, time), not {values.shape}")
     if np.ma.is_masked(series):
