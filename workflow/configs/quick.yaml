@@ -23,7 +23,7 @@ tracking:
     connectivities: [4, 10, 16, 24, 30, 37, 44, 51, 57]
     step_lengths: [0.05, 0.2, 0.4, 0.6, 0.8, 0.95]
   connectivities_per_job: 60
-  staying: {steps: 5000}
+  staying: {steps: 20000}
   coarse_grid: {connectivities: [16, 30, 51], step_lengths: [0.1, 0.5, 0.9]}
   scan: {start_distances: [50], capture_radii: [1, 2]}
   repeats: 1

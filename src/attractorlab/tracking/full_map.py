@@ -29,7 +29,6 @@ from attractorlab.tracking.packing import Packed, in_bit_order, pack, places, wo
 # LLVM splits a vector into scalars unless its width is a power of two.
 _GROUP, _UNROLLED = 32, 8
 _GROUP_SHAPE = lanes.shape_of(_GROUP)
-_zeros: Any = lanes.zeros
 _LARGEST = np.iinfo(np.int16).max
 _ONE = np.uint64(1)
 
@@ -96,14 +95,14 @@ def _find_shares(tables: Any, states: Any, shares: Any) -> None:
     overlaps, mixed = np.empty(shares.shape), np.empty(shares.shape)
     for k in range(len(states)):
         for first in range(0, count, _GROUP):
-            group = _zeros(_GROUP_SHAPE)
+            group = lanes.zeros(_GROUP_SHAPE)
             for word in range(words):
                 stored = lanes.load(patterns, word * count + first, group)
                 group = group + count_unlike(stored, states[k, word])
             lanes.store(overlaps, k * count + first, lanes.fma(group, -2, neurons))
     for k in range(len(states)):
         for first in range(0, count, _GROUP):
-            group = _zeros(_GROUP_SHAPE)
+            group = lanes.zeros(_GROUP_SHAPE)
             for p in range(len(mixing)):
                 column = lanes.load(mixing, p * count + first, group)
                 group = lanes.fma(column, overlaps[k, p], group)
