@@ -1,4 +1,4 @@
-"""Both papers, the studies and your recordings. docs/architecture.md explains the parts."""
+# Both papers, the studies and your recordings. docs/architecture.md explains the parts.
 
 from pathlib import Path
 

@@ -167,6 +167,6 @@ recording_sweeps:  # The sweeps over your recordings
     decimal: null  # Decimal mark of text files; found from each file if null
   # Samples N in a recording; those longer than the recordings are left out
   lengths: [64, 128, 256, 512, 1024, 2048, 4096]
-  nodes: [4, 8, 16, 24, 32]  # Nodes M in the fingerprint's reservoir
-  noise: [0, 0.05, 0.1, 0.2, 0.5, 1, 2]  # Added white noise, in deviations of each recording
+  nodes: [4, 8, 16, 25, 40]  # Nodes M in the fingerprint's reservoir
+  noise: [0, 0.05, 0.1, 0.2, 0.5, 1, 2]  # Added white noise, in deviations of the median recording
   windows: 8  # Most windows that a sweep takes from one recording

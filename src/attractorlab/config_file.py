@@ -90,7 +90,8 @@ def load_config(
     base: Path, overlays: Iterable[Path] = (), changes: Mapping[str, Any] | None = None
 ) -> Config:
     """``base`` with each overlay on top in turn, and then the ``changes``."""
-    files, content = [base, *overlays], {}
+    files = [base, *overlays]
+    content: dict[str, Any] = {}
     for layer in (*map(read_yaml, files), changes or {}):
         content = merged(content, layer)
     try:

@@ -1,4 +1,4 @@
-"""Carroll 2018: the figures and the claims."""
+# Carroll 2018: the figures and the claims.
 
 for number, (function, inputs) in enumerate(
     [
@@ -16,8 +16,10 @@ for number, (function, inputs) in enumerate(
     start=1,
 ):
     figure.job(f"carroll/fig{number:02}", f"figures.carroll.{function}", **inputs)
-figure.job("carroll/pairs", "figures.carroll.pairs:draw", scores=scored(full_length, reservoir.nodes, 0.0))
-
-carroll_claims = plan.rule("carroll_claims", "cache/claims/carroll.nc", "claims.carroll:judge_claims").job(
-    statistics=statistics, lyapunov=lyapunov, training=time_constants, scores=pe
+figure.job(
+    "carroll/pairs", "figures.carroll.pairs:draw", scores=scored(full_length, reservoir.nodes, 0.0)
 )
+
+carroll_claims = plan.rule(
+    "carroll_claims", "cache/claims/carroll.nc", "claims.carroll:judge_claims"
+).job(statistics=statistics, lyapunov=lyapunov, training=time_constants, scores=pe)

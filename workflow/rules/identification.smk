@@ -1,4 +1,4 @@
-"""Carroll 2018: reservoirs, fingerprints, and the sweeps of P_E."""
+# Carroll 2018: reservoirs, fingerprints, and the sweeps of P_E.
 
 from functools import cache
 
@@ -6,7 +6,12 @@ from attractorlab.identification.settings import PAPER_METHODS, Setup
 
 reservoir, sweeps = cfg.reservoir, cfg.identification
 full_length = cfg.signals.section_length
-setup = Setup(dynamics=reservoir.dynamics, readout=reservoir.readout, comparison=sweeps.comparison, seed=cfg.seed)
+setup = Setup(
+    dynamics=reservoir.dynamics,
+    readout=reservoir.readout,
+    comparison=sweeps.comparison,
+    seed=cfg.seed,
+)
 
 
 def fit_seconds(sections, length=full_length, nodes=reservoir.nodes):
@@ -19,7 +24,9 @@ def fit_mb(nodes=reservoir.nodes):
     return 500 + 30 * signal_samples / 1e6 + 350e-6 * nodes**2 + 70e-6 * section_count * nodes
 
 
-select_rule = plan.rule("select_network", "cache/networks/{part}.nc", "reservoir.selection:select_network")
+select_rule = plan.rule(
+    "select_network", "cache/networks/{part}.nc", "reservoir.selection:select_network"
+)
 
 
 @cache
@@ -32,7 +39,9 @@ def selected_network(nodes):
         length=full_length,
         selection=reservoir.selection,
         # Selection has its own λ and substeps, so a change to these does not repeat it.
-        dynamics=reservoir.dynamics.model_dump(exclude={"time_constant", "substeps", "sigmoid_gain"}),
+        dynamics=reservoir.dynamics.model_dump(
+            exclude={"time_constant", "substeps", "sigmoid_gain"}
+        ),
         readout=reservoir.readout,
         seed=cfg.seed,
         mem_mb=600 + 200e-6 * nodes**2,
@@ -47,18 +56,25 @@ fitting = dict(
     normalise=sweeps.comparison.normalise,
 )
 time_constants = plan.rule(
-    "time_constants", "identification/training_error.nc", "identification.tuning:sweep_time_constant"
+    "time_constants",
+    "identification/training_error.nc",
+    "identification.tuning:sweep_time_constant",
 ).job(
     **fitting,
     dynamics=reservoir.dynamics.model_dump(exclude={"time_constant", "sigmoid_gain"}),
     tuning=reservoir.tuning,
     seed=cfg.seed,
     mem_mb=fit_mb(),
-    seconds=2 + fit_seconds(len(sources) * (reservoir.tuning.sections + 2) * len(reservoir.tuning.time_constants)),
+    seconds=2
+    + fit_seconds(
+        len(sources) * (reservoir.tuning.sections + 2) * len(reservoir.tuning.time_constants)
+    ),
 )
 coefficients_mb = 8e-6 * section_count * reservoir.nodes * (reservoir.readout.max_delay + 1)
 coefficients = plan.rule(
-    "coefficients", "identification/coefficients.nc", "identification.delay_sweeps:extract_coefficients"
+    "coefficients",
+    "identification/coefficients.nc",
+    "identification.delay_sweeps:extract_coefficients",
 ).job(
     **fitting,
     dynamics=reservoir.dynamics,
@@ -68,7 +84,9 @@ coefficients = plan.rule(
 
 score_seconds = 3e-8 * section_count**2
 pe = {}
-pe["delay"] = plan.rule("pe_delay", "identification/pe_delay.nc", "identification.delay_sweeps:sweep_delay").job(
+pe["delay"] = plan.rule(
+    "pe_delay", "identification/pe_delay.nc", "identification.delay_sweeps:sweep_delay"
+).job(
     coefficients=coefficients,
     delays=sweeps.delays,
     distance=sweeps.comparison.distance,
@@ -77,7 +95,9 @@ pe["delay"] = plan.rule("pe_delay", "identification/pe_delay.nc", "identificatio
     seconds=2 + score_seconds * len(sweeps.delays),
 )
 pe["added_delay"] = plan.rule(
-    "pe_added_delay", "identification/pe_added_delay.nc", "identification.delay_sweeps:sweep_added_delay"
+    "pe_added_delay",
+    "identification/pe_added_delay.nc",
+    "identification.delay_sweeps:sweep_added_delay",
 ).job(
     coefficients=coefficients,
     statistics=statistics,
@@ -109,7 +129,9 @@ def scored(length, nodes, noise):
         noise=noise,
         coefficients=coefficients if known else None,
         mem_mb=fit_mb(nodes) + varied_length * density_mb,
-        seconds=3 + (1.3 * varied_length or 1) * fit_seconds(section_count, length, nodes) + 30 * varied_length * score_seconds,
+        seconds=3
+        + (1.3 * varied_length or 1) * fit_seconds(section_count, length, nodes)
+        + 30 * varied_length * score_seconds,
     )
 
 

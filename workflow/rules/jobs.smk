@@ -1,4 +1,4 @@
-"""Turns each rule of the plan into a Snakemake rule."""
+# Turns each rule of the plan into a Snakemake rule.
 
 import atexit
 import math
@@ -44,7 +44,8 @@ def for_report(path):
 for planned in this_run.rules:
 
     rule:
-        name: planned.name
+        name:
+            planned.name
         input:
             of_job(planned, this_run.inputs),
             key=this_run.key(planned),

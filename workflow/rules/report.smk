@@ -1,4 +1,4 @@
-"""The table of claims, and the report."""
+# The table of claims, and the report.
 
 home = Path(workflow.snakefile).parents[2]
 papers = [carroll_claims, li_nara_claims]

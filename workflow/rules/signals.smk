@@ -1,4 +1,4 @@
-"""Carroll 2018: the signals, and what is measured of them."""
+# Carroll 2018: the signals, and what is measured of them.
 
 sources = cfg.signals.sources
 section_count = len(sources) * cfg.signals.sections
@@ -14,7 +14,9 @@ signals = plan.rule("signals", "identification/signals.nc", "signals.stages:gene
     mem_mb=250 + 8 * signal_work + 60 * signal_samples / 1e6,
     seconds=2 + signal_work * cfg.signals.sampling.keep_every / 70,
 )
-statistics = plan.rule("statistics", "identification/statistics.nc", "signals.stages:statistics").job(
+statistics = plan.rule(
+    "statistics", "identification/statistics.nc", "signals.stages:statistics"
+).job(
     signals=signals,
     settings=cfg.signals.statistics,
     seed=cfg.seed,

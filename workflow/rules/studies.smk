@@ -1,12 +1,19 @@
-"""The studies of identification, and how firm both papers' claims are."""
+# The studies of identification, and how firm both papers' claims are.
 
 
 def changed(settings, **changes):
     return settings.model_copy(update=changes)
 
 
-identifier_rule = plan.rule("identifier_score", "cache/identifier/{part}.nc", "studies.identifier:score_identifiers", study="identifier")
-identifier = plan.rule("identifier", "extended/identifier.nc", "identification.gather:gather_grid", study="identifier").job(
+identifier_rule = plan.rule(
+    "identifier_score",
+    "cache/identifier/{part}.nc",
+    "studies.identifier:score_identifiers",
+    study="identifier",
+)
+identifier = plan.rule(
+    "identifier", "extended/identifier.nc", "identification.gather:gather_grid", study="identifier"
+).job(
     points=[
         [
             identifier_rule.job(
@@ -14,7 +21,9 @@ identifier = plan.rule("identifier", "extended/identifier.nc", "identification.g
                 signals=signals,
                 statistics=statistics,
                 network=selected_network(reservoir.nodes),
-                setup=changed(setup, readout=changed(reservoir.readout, transient=cfg.identifier.transient)),
+                setup=changed(
+                    setup, readout=changed(reservoir.readout, transient=cfg.identifier.transient)
+                ),
                 length=length,
                 noise=noise,
                 mem_mb=fit_mb() + density_mb + 60e-6 * section_count**2,
@@ -27,15 +36,24 @@ identifier = plan.rule("identifier", "extended/identifier.nc", "identification.g
     lengths=cfg.identifier.lengths,
     noise=cfg.identifier.noise,
 )
-identifier_figure = plan.rule("identifier_figure", "figures/extended/{part}", suffixes=FIGURE, study="identifier")
+identifier_figure = plan.rule(
+    "identifier_figure", "figures/extended/{part}", suffixes=FIGURE, study="identifier"
+)
 identifier_figure.job("identifier", "figures.studies.identifier:draw_errors", scores=identifier)
 identifier_figure.job("confusion", "figures.studies.identifier:draw_confusion", scores=identifier)
 
-variant_rule = plan.rule("carroll_variant", "cache/robustness/carroll/{part}.nc", "studies.carroll_robustness:judge_variant", study="robustness")
+variant_rule = plan.rule(
+    "carroll_variant",
+    "cache/robustness/carroll/{part}.nc",
+    "studies.carroll_robustness:judge_variant",
+    study="robustness",
+)
 coarse = cfg.robustness
 
 
-def carroll_variant(label, seed=cfg.seed, delay_rule="own", substeps=reservoir.dynamics.substeps, **comparison):
+def carroll_variant(
+    label, seed=cfg.seed, delay_rule="own", substeps=reservoir.dynamics.substeps, **comparison
+):
     sections = len(sources) * min(coarse.sections, cfg.signals.sections)
     seconds = fit_seconds(sections, 2 * full_length + sum(coarse.lengths))
     seconds += sum(fit_seconds(sections, nodes=nodes) for nodes in coarse.nodes)
@@ -70,18 +88,38 @@ for form in ("absolute", "euclidean", "printed"):
     if form != sweeps.comparison.distance:
         carroll_assumptions |= carroll_variant(f"{form} distance", distance=form)
 if sweeps.comparison.normalise:
-    carroll_assumptions |= carroll_variant("not normalised", substeps=coarse.raw_substeps, normalise=False)
+    carroll_assumptions |= carroll_variant(
+        "not normalised", substeps=coarse.raw_substeps, normalise=False
+    )
 else:
     carroll_assumptions |= carroll_variant("normalised", normalise=True)
 for count in coarse.substeps:
     carroll_assumptions |= carroll_variant(f"{count} substeps", substeps=count)
 carroll_assumptions |= carroll_variant("a common τ", delay_rule="common")
 
-variants = plan.rule("variants", "extended/robustness.nc", "claims.firmness:gather_variants", study="robustness").job(
+variants = plan.rule(
+    "variants", "extended/robustness.nc", "claims.firmness:gather_variants", study="robustness"
+).job(
     papers=[
-        dict(baseline=carroll_variant("defaults"), repeat=carroll_repeats, assumption=carroll_assumptions),
-        dict(baseline={"defaults": li_nara_baseline}, repeat=li_nara_repeats, assumption=li_nara_assumptions),
+        dict(
+            baseline=carroll_variant("defaults"),
+            repeat=carroll_repeats,
+            assumption=carroll_assumptions,
+        ),
+        dict(
+            baseline={"defaults": li_nara_baseline},
+            repeat=li_nara_repeats,
+            assumption=li_nara_assumptions,
+        ),
     ]
 )
-plan.rule("robustness", "robustness.csv", "claims.firmness:firmness_table", study="robustness").job(variants=variants, note=cfg.note)
-plan.rule("robustness_figure", "figures/extended/robustness", "figures.studies.robustness:draw", suffixes=FIGURE, study="robustness").job(variants=variants)
+plan.rule("robustness", "robustness.csv", "claims.firmness:firmness_table", study="robustness").job(
+    variants=variants, note=cfg.note
+)
+plan.rule(
+    "robustness_figure",
+    "figures/extended/robustness",
+    "figures.studies.robustness:draw",
+    suffixes=FIGURE,
+    study="robustness",
+).job(variants=variants)

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,12 +13,12 @@ from numba.core.compiler_lock import global_compiler_lock
 from attractorlab.cachedir import cache_root
 from attractorlab.codehash import code_hash
 
-_OPTIONS = {"nogil": True, "error_model": "numpy"}
+_njit: Any = partial(numba.njit, nogil=True, error_model="numpy")
 
 
 def inlined(function: Callable[..., Any]) -> Any:
     """A helper of kernels, compiled into each one that calls it."""
-    return numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function)
+    return _njit(forceinline=True, no_cpython_wrapper=True)(function)
 
 
 def kernel(function: Callable[..., Any]) -> Any:
@@ -31,7 +32,7 @@ def kernel(function: Callable[..., Any]) -> Any:
     folder = root / "kernels" / code_hash(Path(function.__code__.co_filename))
     shared, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)  # type: ignore[attr-defined]
     try:
-        dispatcher: Any = numba.njit(cache=True, **_OPTIONS)(function)
+        dispatcher = _njit(cache=True)(function)
     finally:
         numba.config.CACHE_DIR = shared  # type: ignore[attr-defined]
     compile_unlocked = dispatcher.compile

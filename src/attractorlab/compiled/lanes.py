@@ -16,10 +16,14 @@ from typing import Any
 import numba
 import numpy as np
 from llvmlite import ir
+from numba import extending
 from numba.core import cgutils, types
 from numba.core.codegen import get_host_cpu_features
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import models, overload, register_model
 from numpy.typing import DTypeLike, NDArray
+
+# Untyped, since callers leave out the typing context that each definition takes.
+intrinsic: Any = extending.intrinsic
 
 _asked = numba.config.CPU_FEATURES  # type: ignore[attr-defined]
 _FEATURES = (get_host_cpu_features() if _asked is None else _asked).split(",")

@@ -94,7 +94,7 @@ def reading_panels(
 
 def shared_legend(figure: Figure) -> None:
     """One legend under all the panels."""
-    entries = {}
+    entries: dict[str, Any] = {}
     for axes in figure.axes:
         handles, labels = axes.get_legend_handles_labels()
         entries |= dict(zip(labels, handles, strict=True))

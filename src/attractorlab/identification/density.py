@@ -6,6 +6,7 @@ nest and densities can be compared exactly.
 """
 
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -58,7 +59,7 @@ def density_distances(
 ) -> DistancesFrom:
     """Symmetrised Kullback-Leibler divergences between normalised sections."""
     counts = (cell_counts(section, dimension, delay, depth) for section in sections)
-    logs = np.fromiter(map(log_density, counts), np.dtype((np.float64, 2**depth)))
+    logs: NDArray[Any] = np.fromiter(map(log_density, counts), np.dtype((np.float64, 2**depth)))
     # Neighbours that no section tells apart count as one cell.
     firsts = np.flatnonzero(np.concatenate([[True], (logs[:, 1:] != logs[:, :-1]).any(axis=0)]))
     logs = logs.take(firsts, axis=1)

@@ -1,5 +1,7 @@
 """The training error as the time constant λ varies (Carroll's Fig. 4)."""
 
+from typing import Any
+
 import numpy as np
 import xarray as xr
 
@@ -26,7 +28,7 @@ def sweep_time_constant(
         no_delay = np.zeros((signals.sizes["signal"], 1), np.intp)
         found = []
         for value in tuning.time_constants:
-            changed = dynamics.options("cubic") | options | {"time_constant": value}
+            changed: dict[str, Any] = dynamics.options("cubic") | options | {"time_constant": value}
             reservoir = Reservoir(network.A, network.W, **changed)
             found.append(
                 fit_sections(reservoir, sections, no_delay, readout).training_error[..., 0]

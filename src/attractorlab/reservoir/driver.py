@@ -32,7 +32,7 @@ class Circuit(NamedTuple):
 
     def diverged(self, state: NDArray[np.float64]) -> NDArray[np.bool_]:
         """Whether a run has blown up, from its last state (node, ...). It never comes back."""
-        return ~(np.abs(state) < self.node_type.bound).all(axis=0)
+        return np.asarray(~(np.abs(state) < self.node_type.bound).all(axis=0))
 
 
 def compressed_rows(

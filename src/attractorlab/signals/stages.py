@@ -78,24 +78,39 @@ def statistics(signals: xr.Dataset, settings: StatisticsSettings, seed: int) -> 
     crossing = first_crossing(found.autocorrelation.values)
     minimum = first_minimum(found.autocorrelation.values)
     own = np.minimum(np.minimum(crossing, minimum), settings.lags).astype(int)
-    return found.assign(
-        crossing=("signal", crossing, {"long_name": "first lag with autocorrelation below 0"}),
-        crossing_low=(
-            "signal",
-            first_crossing(found.autocorrelation_low.values),
-            {"long_name": "its 95% interval's low end"},
-        ),
-        crossing_high=(
-            "signal",
-            first_crossing(found.autocorrelation_high.values),
-            {"long_name": "its 95% interval's high end"},
-        ),
-        minimum=("signal", minimum, {"long_name": "lag of the autocorrelation's first minimum"}),
-        own_delay=("signal", own, {"long_name": "τi, the earlier of the crossing and the minimum"}),
-        information=information.assign_attrs(long_name="ordinal mutual information (nats)"),
-        excerpt=(("signal", "time"), np.array(excerpts), {"long_name": "the signal's beginning"}),
-    ).assign_coords(
-        **signals.coords,
-        lag=("lag", np.arange(settings.lags + 1), {"long_name": "lag (samples)"}),
-        delay=("delay", np.array(delays), {"long_name": "delay τ (samples)"}),
+    return (
+        found.assign_coords(signals.coords)
+        .assign(
+            crossing=("signal", crossing, {"long_name": "first lag with autocorrelation below 0"}),
+            crossing_low=(
+                "signal",
+                first_crossing(found.autocorrelation_low.values),
+                {"long_name": "its 95% interval's low end"},
+            ),
+            crossing_high=(
+                "signal",
+                first_crossing(found.autocorrelation_high.values),
+                {"long_name": "its 95% interval's high end"},
+            ),
+            minimum=(
+                "signal",
+                minimum,
+                {"long_name": "lag of the autocorrelation's first minimum"},
+            ),
+            own_delay=(
+                "signal",
+                own,
+                {"long_name": "τi, the earlier of the crossing and the minimum"},
+            ),
+            information=information.assign_attrs(long_name="ordinal mutual information (nats)"),
+            excerpt=(
+                ("signal", "time"),
+                np.array(excerpts),
+                {"long_name": "the signal's beginning"},
+            ),
+        )
+        .assign_coords(
+            lag=("lag", np.arange(settings.lags + 1), {"long_name": "lag (samples)"}),
+            delay=("delay", np.array(delays), {"long_name": "delay τ (samples)"}),
+        )
     )

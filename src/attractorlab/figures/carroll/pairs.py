@@ -19,7 +19,9 @@ def draw(scores: xr.Dataset) -> Plate:
     for letter, axes, method in zip("ab", row, ("cubic", "control"), strict=True):
         one_way = scores.pair_error.sel({"method": method, "delay_rule": "common"}).values
         errors = (one_way + one_way.T) / 2
-        image = axes.imshow(np.ma.masked_where(np.eye(len(names)), errors), vmin=0, vmax=0.5)
+        image = axes.imshow(
+            np.ma.masked_where(np.eye(len(names), dtype=bool), errors), vmin=0, vmax=0.5
+        )
         axes.set_xticks(range(len(names)), labels, rotation=tilt)
         axes.set_yticks(range(len(names)), labels)
         axes.set(title=f"({letter}) {METHODS[method]['label']}", xlabel="System")

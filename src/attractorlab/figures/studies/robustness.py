@@ -38,8 +38,8 @@ def draw(variants: xr.Dataset) -> Plate:
                 label=verdict,
             )
         kinds = entries.groupby(columns).kind.first().to_numpy()
-        for edge in np.flatnonzero(kinds[1:] != kinds[:-1]):
-            axes.axvline(edge + 0.5, color=GREY, linewidth=0.5)
+        for last in np.flatnonzero(kinds[1:] != kinds[:-1]):
+            axes.axvline(last + 0.5, color=GREY, linewidth=0.5)
         axes.set_xticks(
             range(len(labels)), map(plain, labels), rotation=45, ha="right", rotation_mode="anchor"
         )
