@@ -10,8 +10,8 @@ from attractorlab.recordings.fingerprint import Fingerprints
 
 _COVARIANCE_FLOOR, _POWER_FLOOR = 1e-4, 1e-8
 # Each block's scatter within classes, where that of all the views together is 1.
-_SPECTRUM_WEIGHT, _AMPLITUDE_WEIGHT, _SIZE_WEIGHT = 0.3, 0.05, 0.1
-_MOST_SIZE = 0.1
+_SPECTRUM_WEIGHT, _AMPLITUDE_WEIGHT, _SIZE_WEIGHT = 0.35, 0.05, 0.25
+_MOST_SIZE = 0.6
 # No block's scatter is taken to be less than this a feature, or rounding would be magnified.
 _LEAST_VARIANCE, _LEAST_SIZE_VARIANCE = 1e-6, 0.05**2
 

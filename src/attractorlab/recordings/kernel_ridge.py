@@ -21,7 +21,7 @@ from attractorlab.identification.gram_distances import (
 # More examples than this are shared among several regressions, whose scores are averaged.
 MOST_IN_A_SHARD = 2500
 _LEAST_SHARE = 20  # recordings of a class in a shard
-_WIDTH, _RIDGE, _LEAST_RIDGE = 10.0, 0.05, 1e-4
+_WIDTH, _RIDGE, _LEAST_RIDGE = 8.0, 0.05, 1e-4
 _BOUND = 1.5
 _SLOPE_SPREAD = 0.7  # how far the slope is expected to stray from the usual, in its logarithm
 

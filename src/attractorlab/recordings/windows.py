@@ -21,7 +21,7 @@ _SLACK = 1.5  # a recording under this many windows long is taken whole
 _LIKE_LENGTHS = 1.25
 # Besides those that its recordings are judged by, a class gets about this many windows, unless
 # there are so many classes that they must share the total.
-_EXTRA_WINDOWS, _EXTRA_IN_ALL = 24, 400
+_EXTRA_WINDOWS, _EXTRA_IN_ALL = 16, 400
 
 
 class Window(NamedTuple):

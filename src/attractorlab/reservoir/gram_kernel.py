@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 from numba import uintp
 
 from attractorlab.compiled.kernel import inlined, kernel
@@ -80,24 +81,22 @@ def add_products(
     zero = zeros(shape)
     step = len(shape)
     rows, nodes, width = states.shape
+    columns = np.arange(nodes + len(delays) + 1)
+    offsets = (columns // TILE * DEPTH * TILE + columns % TILE) * step
     for group in range(len(sums)):
         for first in range(0, rows, DEPTH):
             times = min(DEPTH, rows - first)
-            at = first * width + group * step
-            for column in range(nodes + len(delays) + 1):
-                if column < nodes:
-                    source, stride = states.ravel(), nodes * width
-                    start = first * stride + column * width + group * step
-                elif column < nodes + len(delays):
-                    source, stride = samples.ravel(), width
-                    start = at + delays[column - nodes] * width
-                else:
-                    source, stride, start = weights.ravel(), width, at
-                to = (column // TILE * DEPTH * TILE + column % TILE) * step
-                for time in range(times):
-                    weight = load(weights, at + time * width, zero)
-                    value = load(source, start + time * stride, zero)
-                    store(panels, to + time * TILE * step, weight * value)
+            for time in range(times):
+                at, to = (first + time) * width + group * step, time * TILE * step
+                state = (first + time) * nodes * width + group * step
+                weight = load(weights, at, zero)
+                for node in range(nodes):
+                    value = weight * load(states, state + node * width, zero)
+                    store(panels, to + offsets[node], value)
+                for target in range(len(delays)):
+                    value = weight * load(samples, at + delays[target] * width, zero)
+                    store(panels, to + offsets[nodes + target], value)
+                store(panels, to + offsets[-1], weight)
             _add_tiles(panels, times, sums, group * sums.shape[1] * step, step, zero)
 
 
