@@ -40,7 +40,7 @@ def run(arguments: argparse.Namespace) -> None:
         *(f"value_{n + 1}" for n in range(_FIRST)),
     ]
     counts, missing = (
-        [np.count_nonzero(~np.isnan(one)) for one in array.values.T],
+        [int((~np.isnan(one)).sum()) for one in array.values.T],
         array.attrs["missing"],
     )
     rows = [

@@ -13,6 +13,7 @@ from attractorlab.recordings.readers.signals import Recording
 from attractorlab.recordings.readers.suffixes import FORMATS
 from attractorlab.recordings.series import LEAST_LENGTH
 from attractorlab.recordings.settings import ReadingSettings
+from attractorlab.tables.layout import NoNumbersError
 
 _FORMS = (
     "a folder with a subfolder for each label, a sheet with the columns file and label, or a UCR "
@@ -34,7 +35,10 @@ def read_labelled(path: Path, reading: ReadingSettings) -> LabelledSet:
         return LabelledSet(sources, labels, [path, *files], listing.skipped)
     if FORMATS.get(path.suffix.lower(), "text") not in ("text", "series"):
         raise InputError(f"{path}: is not {_FORMS}")
-    rows = read_ucr(path, reading.decimal)
+    try:
+        rows = read_ucr(path, reading.decimal)
+    except NoNumbersError as error:
+        raise InputError(f"{path}: is not {_FORMS}") from error
     if rows[0][1].shape[1] < LEAST_LENGTH:
         raise InputError(f"{path}: names no file that is here, and is not {_FORMS}")
     sources = []
