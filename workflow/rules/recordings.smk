@@ -1,4 +1,4 @@
-"""Your own recordings, when the config names some."""
+# Your own recordings, when the config names some.
 
 if cfg.recordings is not None:
     from attractorlab.recordings.readers.listing import labelled_files
@@ -10,7 +10,11 @@ if cfg.recordings is not None:
     file_mb = {entry.path: entry.path.stat().st_size / 1e6 for entry in entries}
     reading_mb = {path: 400 + min(8 * size, 1500 + size) for path, size in file_mb.items()}
 
-    fingerprint_rule = plan.rule("recording_fingerprint", "cache/recordings/files/{part}.nc", "recordings.measuring:measure_file")
+    fingerprint_rule = plan.rule(
+        "recording_fingerprint",
+        "cache/recordings/files/{part}.nc",
+        "recordings.measuring:measure_file",
+    )
     measured_files = dict(
         measured=[
             fingerprint_rule.job(
@@ -34,14 +38,24 @@ if cfg.recordings is not None:
         mem_mb=max(reading_mb.values()) + 2 * len(entries),
         seconds=4 + 0.05 * len(entries),
     )
-    plan.rule("recordings_model", "recordings/model.nc", "recordings.gathering:model").job(**labelled)
-    validation = plan.rule("recordings_accuracy", "recordings/accuracy.nc", "recordings.gathering:accuracy").job(**labelled)
+    plan.rule("recordings_model", "recordings/model.nc", "recordings.gathering:model").job(
+        **labelled
+    )
+    validation = plan.rule(
+        "recordings_accuracy", "recordings/accuracy.nc", "recordings.gathering:accuracy"
+    ).job(**labelled)
     figure.job("recordings/confusion", "figures.recordings.confusion:draw", validation=validation)
 
-    windows = plan.rule("recordings_windows", "cache/recordings/windows.nc", "recordings.gathering:windows").job(**labelled, excerpts=excerpts)
+    windows = plan.rule(
+        "recordings_windows", "cache/recordings/windows.nc", "recordings.gathering:windows"
+    ).job(**labelled, excerpts=excerpts)
     window_count = max(len(entries), min(400, len(entries) * swept.windows))
-    point_rule = plan.rule("recordings_point", "cache/recordings/points/{part}.nc", "recordings.sweeps:score")
-    sweep_rule = plan.rule("recordings_sweep", "recordings/accuracy_{part}.nc", "recordings.sweeps:gather")
+    point_rule = plan.rule(
+        "recordings_point", "cache/recordings/points/{part}.nc", "recordings.sweeps:score"
+    )
+    sweep_rule = plan.rule(
+        "recordings_sweep", "recordings/accuracy_{part}.nc", "recordings.sweeps:gather"
+    )
     for over, values in dict(length=swept.lengths, nodes=swept.nodes, noise=swept.noise).items():
         points = [
             point_rule.job(
