@@ -1,12 +1,14 @@
 import numpy as np
 import pytest
 from scipy.linalg import eigh
+from scipy.spatial.distance import cdist
 
 from attractorlab.identification.gram_distances import (
     PRIOR_ROWS,
     coordinates,
     packed_covariances,
     squared_distances,
+    squared_distances_to,
     steady_distances,
 )
 
@@ -49,6 +51,13 @@ def test_near_the_reference_the_distance_is_the_affine_invariant_one():
     points = coordinates(pack(near), np.full(2, 1e12), pack(reference), 0)
     expected = np.square(np.log(eigh(*near, eigvals_only=True))).sum()
     assert squared_distances(points)[0, 1] == pytest.approx(expected, rel=0.01)
+
+
+@pytest.mark.parametrize(("points", "others"), [(1, 1), (70, 8)])
+def test_distances_to_others_match_scipy(points, others):
+    these, those = np.split(np.random.default_rng(0).normal(size=(points + others, 9)), [points])
+    expected = cdist(these, those, "sqeuclidean")
+    np.testing.assert_allclose(squared_distances_to(these, those), expected)
 
 
 @pytest.mark.parametrize("features", [30, 200])

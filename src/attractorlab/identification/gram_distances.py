@@ -14,13 +14,14 @@ from threadpoolctl import ThreadpoolController
 
 from attractorlab.compiled.lanes import NATIVE, aligned_zeros, shape_of
 from attractorlab.identification.cholesky_kernel import centre_products, log_cholesky
+from attractorlab.identification.product_kernel import lane_products
 
 # A covariance is drawn towards the reference as if that had been seen for this many rows.
 PRIOR_ROWS = 10
 # In steady_distances: the even scatter added to the measured one, and the ratio of variances,
 # between signals to within them, at which a direction keeps a quarter of its length.
 _SHRINKAGE, _DOUBT = 0.1, 3.0
-_POINTS_CACHED = 32
+_LANES = 4 * NATIVE
 
 Real = TypeVar("Real", np.float32, np.float64)
 _libraries = cache(ThreadpoolController)
@@ -103,10 +104,17 @@ def squared_distances(points: NDArray[Real]) -> NDArray[Real]:
     return _from_products(points @ points.T, norms, norms)
 
 
-def squared_distances_to(points: NDArray[Real], others: NDArray[Real]) -> NDArray[Real]:
-    """(point, other). Pair by pair, since a matrix product rounds by a point's place in it."""
-    cached = np.array_split(points, math.ceil(len(points) / _POINTS_CACHED))
-    products = np.vstack([np.vecdot(others[:, None], some).T for some in cached])
+def squared_distances_to(points: NDArray[Any], others: NDArray[Any]) -> NDArray[np.float64]:
+    """(point, other). Not by BLAS, whose rounding depends on a point's place among the rest."""
+    if points.shape[1] != others.shape[1]:
+        raise ValueError(f"shapes {points.shape} and {others.shape} do not fit")
+    others, products = np.ascontiguousarray(others), np.empty((len(points), len(others)))
+    columns, found = aligned_zeros((points.shape[1], _LANES)), aligned_zeros((len(others), _LANES))
+    for first in range(0, len(points), _LANES):
+        some = points[first : first + _LANES]
+        columns[:, : len(some)] = some.T
+        lane_products(columns, others, found, shape_of(_LANES))
+        products[first : first + _LANES] = found[:, : len(some)].T
     return _from_products(products, squared_norms(points), squared_norms(others))
 
 

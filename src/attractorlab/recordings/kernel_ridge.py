@@ -22,7 +22,9 @@ from attractorlab.identification.gram_distances import (
 MOST_IN_A_SHARD = 2500
 _LEAST_SHARE = 20  # recordings of a class in a shard
 _WIDTH, _RIDGE, _LEAST_RIDGE = 8.0, 0.05, 1e-4
-_BOUND = 1.5
+# A feature is clipped at this many times its largest size in training, and ignored at this many
+# times that.
+_BOUND, _WILD = 1.5, 2.0
 _SLOPE_SPREAD = 0.7  # how far the slope is expected to stray from the usual, in its logarithm
 
 
@@ -35,8 +37,13 @@ class KernelRidge(NamedTuple):
 
     def scores(self, points: NDArray[np.float32]) -> NDArray[np.float64]:
         """(point, label), about 1 higher for a point's own class than for the others."""
-        squares = squared_distances_to(points.clip(-self.bounds, self.bounds), self.examples)
-        kernel = np.ascontiguousarray(_kernel(squares, self.width))
+        # A feature far outside its range, as after a change of units, must not drown the rest.
+        wild = np.abs(points) > _WILD * self.bounds
+        tamed = np.where(wild, 0, points.clip(-self.bounds, self.bounds))
+        squares = squared_distances_to(tamed, self.examples)
+        for point in np.flatnonzero(wild.any(axis=1)):
+            squares[point] -= squared_norms(self.examples[:, wild[point]])
+        kernel = _kernel(squares, self.width)
         return np.vecdot(kernel[:, None], np.ascontiguousarray(self.weights.T))
 
 
@@ -105,6 +112,5 @@ def fit_kernel_ridge(
                 held_classes.append(label)
     scores = np.reshape(held_scores, (-1, targets.shape[1]))
     slope = _fitted_slope(scores, np.array(held_classes, np.intp))
-    # One feature far outside its range, as after a change of units, must not drown the rest.
     bounds = _BOUND * np.maximum(points.max(axis=0), -points.min(axis=0))
     return KernelRidge(points, bounds, width, weights, slope)

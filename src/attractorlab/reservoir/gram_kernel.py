@@ -10,8 +10,8 @@ from attractorlab.compiled.lanes import fma, load, store, zeros
 
 # Nine sums and their factors fit the sixteen registers of the smallest core.
 TILE = 3
-# Rows multiplied at a time, so that they stay in the nearest cache.
-DEPTH = 16
+# Rows multiplied, and copied, at a time, so that they stay in the nearest cache.
+DEPTH, _COPIED = 16, 64
 
 
 @kernel
@@ -24,17 +24,20 @@ def fill_lanes(
     ``weights`` (time, lane) is 1 on the rows that count. An empty ``kept`` keeps them all.
     """
     reach = len(samples) - len(weights) - lead_in
-    for lane, (start, length, first, rows) in enumerate(pieces):
+    for lane, (start, length, first, _) in enumerate(pieces):
         period = max(1, 2 * length - 2)
         for time in range(lead_in):
             at = abs(first - lead_in + time)
             if at >= length:
                 at = min(at % period, -at % period)
             samples[time, lane] = signals[start + at]
-        for time in range(rows + reach):
-            samples[uintp(lead_in + time), lane] = signals[uintp(start + first + time)]
-        for time in range(rows):
-            weights[uintp(time), lane] = kept[uintp(start + first + time)] if len(kept) else True
+    for begin in range(0, len(weights) + reach, _COPIED):
+        for lane in range(len(pieces)):
+            at, rows = pieces[lane, 0] + pieces[lane, 2], pieces[lane, 3]
+            for time in range(begin, min(begin + _COPIED, rows + reach)):
+                samples[uintp(lead_in + time), lane] = signals[uintp(at + time)]
+            for time in range(begin, min(begin + _COPIED, rows)):
+                weights[uintp(time), lane] = kept[uintp(at + time)] if len(kept) else True
 
 
 @inlined
