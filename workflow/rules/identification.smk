@@ -24,14 +24,14 @@ def fit_mb(nodes=reservoir.nodes):
     return 500 + 30 * signal_samples / 1e6 + 350e-6 * nodes**2 + 70e-6 * section_count * nodes
 
 
-select_rule = plan.rule(
+selecting = plan.rule(
     "select_network", "cache/networks/{part}.nc", "reservoir.selection:select_network"
 )
 
 
 @cache
 def selected_network(nodes):
-    return select_rule.job(
+    return selecting.job(
         f"M{nodes}",
         nodes=nodes,
         flow=cfg.signals.flows[reservoir.selection.flow],
@@ -108,7 +108,7 @@ pe["added_delay"] = plan.rule(
     seconds=2 + 2 * score_seconds * len(sweeps.added_delays),
 )
 
-point_rule = plan.rule("score", "cache/scores/{part}.nc", "identification.methods:score_methods")
+scoring = plan.rule("score", "cache/scores/{part}.nc", "identification.methods:score_methods")
 density_mb = 20e-6 * section_count * 2**sweeps.comparison.density.depth
 
 
@@ -118,7 +118,7 @@ def scored(length, nodes, noise):
     varied_length = nodes == reservoir.nodes and noise == 0
     methods = PAPER_METHODS if varied_length else ["cubic", "control"] if noise else ["cubic"]
     known = varied_length and length == full_length
-    return point_rule.job(
+    return scoring.job(
         f"N{length}-M{nodes}-noise{noise}",
         signals=signals,
         statistics=statistics,

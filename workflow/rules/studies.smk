@@ -5,7 +5,7 @@ def changed(settings, **changes):
     return settings.model_copy(update=changes)
 
 
-identifier_rule = plan.rule(
+identifying = plan.rule(
     "identifier_score",
     "cache/identifier/{part}.nc",
     "studies.identifier:score_identifiers",
@@ -16,7 +16,7 @@ identifier = plan.rule(
 ).job(
     points=[
         [
-            identifier_rule.job(
+            identifying.job(
                 f"N{length}-noise{noise}",
                 signals=signals,
                 statistics=statistics,
@@ -42,7 +42,7 @@ identifier_figure = plan.rule(
 identifier_figure.job("identifier", "figures.studies.identifier:draw_errors", scores=identifier)
 identifier_figure.job("confusion", "figures.studies.identifier:draw_confusion", scores=identifier)
 
-variant_rule = plan.rule(
+rejudging = plan.rule(
     "carroll_variant",
     "cache/robustness/carroll/{part}.nc",
     "studies.carroll_robustness:judge_variant",
@@ -58,7 +58,7 @@ def carroll_variant(
     seconds = fit_seconds(sections, 2 * full_length + sum(coarse.lengths))
     seconds += sum(fit_seconds(sections, nodes=nodes) for nodes in coarse.nodes)
     return {
-        label: variant_rule.job(
+        label: rejudging.job(
             safe_name(label.replace(" ", "_").replace("τ", "delay")),
             signals=signals,
             statistics=statistics,

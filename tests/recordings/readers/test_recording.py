@@ -50,6 +50,7 @@ def test_instruments_files(name, shape, first, rate):
         ("a,b,Time (ms)", (X, 1000 * T), 250),
         ("t_us,a,b", (1e6 * T, X), 250),
         ("timestamp,a,b", (1.7e12 + 1000 * T, X), 250),
+        ("Date,a,b", (45_000 + np.arange(200) / 96, X), 1 / 900),
         ("time,a,b", (T.round(2), X), 250),
         ("", (T, X), 250),
         ("", (np.arange(200), X), None),

@@ -10,6 +10,8 @@ from attractorlab.recordings.readers.contents import Contents, is_unnamed, secon
 
 _TIME_WORDS = {"time", "times", "timestamp", "datetime", "date", "elapsed", "zeit", "temps"}
 _TIME_WORDS |= {"tiempo", "tempo", "tijd", "czas"}
+_DATE_WORDS = {"date", "datetime"}
+_SPREADSHEET_DAYS = (25_569, 73_051)  # the years 1970 and 2100
 _INDEX = re.compile(r"index|idx|i|n|no|nr|row|id|frame|point|samples?( (no|number|index))?|unnamed")
 _JUDGED = 10**5  # values that decide what a column is
 
@@ -55,7 +57,7 @@ def find_time_axis(contents: Contents) -> TimeAxis:
     # Of a date and a time of day, the one that changes more often.
     name = max(timed, key=lambda n: np.count_nonzero(_steps(contents.columns[n][:_JUDGED])))
     times = contents.columns[name]
-    unit = seconds_in(f"{name} {contents.units.get(name, '')}") or _epoch_unit(times)
+    unit = seconds_in(f"{name} {contents.units.get(name, '')}") or _epoch_unit(name, times)
     seconds = np.asarray(times, float) if unit == 1 else times * np.float64(unit)
     return TimeAxis(axes, seconds, _rate(seconds))
 
@@ -70,9 +72,11 @@ def _is_even(steps: NDArray[np.float64]) -> bool:
     return bool(np.mean(np.abs(steps - np.median(steps)) <= 0.2 * np.median(steps)) > 0.9)
 
 
-def _epoch_unit(times: NDArray[Any]) -> float:
-    """Seconds, unless the times are those since 1970 in a finer unit."""
+def _epoch_unit(name: str, times: NDArray[Any]) -> float:
+    """Seconds, unless the times are a spreadsheet's dates or those since 1970 in a finer unit."""
     first = float(np.nanmax(times[:_JUDGED], initial=0))
+    if _DATE_WORDS & {*words_of(name)} and _SPREADSHEET_DAYS[0] < first < _SPREADSHEET_DAYS[1]:
+        return 86400.0
     return next((unit for unit in (1e-3, 1e-6, 1e-9) if 1e9 < first * unit < 4e9), 1.0)
 
 
