@@ -73,7 +73,7 @@ def public_rows() -> Iterator[Row]:
     ]
     theirs, their_time = _run(CATCH22, doubles)
     yield _error_row("test error, mean", "catch22", ours.mean(), theirs.mean(), 0.12)
-    yield speed_row("fit + predict, all sets", "catch22", our_time, their_time, 5, "s")
+    yield speed_row("fit + predict, all sets", "catch22", our_time, their_time, 2, "s")
     few = [_one_example(split, draw) for split in splits for draw in range(DRAWS)]
     errors = (_run(method, few)[0].mean() for method in (OURS, MINIROCKET))
     yield _error_row("test error, one example a class", "MiniRocket", *errors, 0.32)

@@ -17,6 +17,7 @@ from attractorlab.recordings.series import (
     GapWarning,
     channel_names,
     channel_order,
+    check_length,
     check_series,
     missing_samples,
 )
@@ -88,6 +89,7 @@ class Collection(NamedTuple):
                 items.append(Fingerprints(*(series[part].values for part in Fingerprints._fields)))
                 count, length = series.sizes["channel"], int(series.attrs["samples"])
                 missing += int(series.attrs["missing"])
+                check_length(length, name, least)
             else:
                 items.append(values := check_series(series, name, least))
                 count, length = values.shape

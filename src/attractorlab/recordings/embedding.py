@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 from attractorlab.identification.gram_distances import coordinates, mean_covariance, own_share
 from attractorlab.recordings.fingerprint import Fingerprints
 
-_COVARIANCE_FLOOR, _POWER_FLOOR = 1e-4, 1e-8
+_COVARIANCE_FLOOR, _POWER_FLOOR = 1e-5, 1e-8
 # Each block's scatter within classes, where that of all the views together is 1.
 _SPECTRUM_WEIGHT, _AMPLITUDE_WEIGHT, _SIZE_WEIGHT = 0.35, 0.05, 0.25
-_MOST_SIZE = 0.6
+_MOST_SIZE = 0.6  # its variance over all the points, against that of everything else
 # No block's scatter is taken to be less than this a feature, or rounding would be magnified.
 _LEAST_VARIANCE, _LEAST_SIZE_VARIANCE = 1e-6, 0.05**2
 
@@ -48,6 +48,25 @@ def _blocks(
     return blocks
 
 
+def _variance_within(points: NDArray[np.float32], groups: NDArray[np.intp]) -> NDArray[np.float64]:
+    """Of each feature; over all the points, if no group has two."""
+    if len(np.unique(groups)) == len(groups):
+        groups = np.zeros_like(groups)
+    total = np.zeros(points.shape[1])
+    for group in np.unique(groups):
+        members = points[groups == group]
+        total += members.var(axis=0) * len(members)
+    return total / len(points)
+
+
+def _block_weights(rows: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Views count by how many rows they have, so one too coarse for every series is dropped."""
+    belief = own_share(rows).mean(axis=0)
+    views = belief / np.maximum(belief.sum(axis=1, keepdims=True), 1e-9)
+    others = np.tile([_SPECTRUM_WEIGHT, _AMPLITUDE_WEIGHT, _SIZE_WEIGHT], (len(belief), 1))
+    return np.hstack([views, others]).ravel() / len(belief)
+
+
 def fit_embedding(
     found: Fingerprints, groups: NDArray[np.intp]
 ) -> tuple[Embedding, NDArray[np.float32]]:
@@ -59,31 +78,19 @@ def fit_embedding(
     seen = found.rows > 0
     amplitude = (found.amplitude * seen).sum(axis=0) / np.maximum(seen.sum(axis=0), 1)
     blocks = _blocks(found, reference, amplitude)
-    sizes = np.array([block.shape[1] for block in blocks])
+    widths = np.array([block.shape[1] for block in blocks])
     points = np.hstack(blocks, dtype=np.float32)
     del blocks
     centre = points.mean(axis=0)
     points -= centre
 
-    # Views count by how much of them there is: one that no series is long enough for, not at all.
-    belief = own_share(found.rows).mean(axis=0)
-    others = np.tile([_SPECTRUM_WEIGHT, _AMPLITUDE_WEIGHT, _SIZE_WEIGHT], (channels, 1))
-    weights = np.hstack([belief / np.maximum(belief.sum(axis=1, keepdims=True), 1e-9), others])
-    weights[:, -2] *= seen[:, :, 1:].any(axis=(0, 2))
-    least = np.tile([_LEAST_VARIANCE] * (views + 2) + [_LEAST_SIZE_VARIANCE], channels)
-    within = np.zeros(len(centre))
-    for group in np.unique(groups):
-        members = points[groups == group]
-        within += members.var(axis=0) * len(members) / len(points)
-    if len(np.unique(groups)) == len(groups):
-        within = points.var(axis=0)
-    scatter = np.add.reduceat(within, np.cumsum(sizes) - sizes) + least * sizes
-    scale = np.repeat(np.sqrt(weights.ravel() / channels / scatter), sizes).astype(np.float32)
+    starts = np.cumsum(widths) - widths
+    least = np.tile([_LEAST_VARIANCE] * (views + 2) + [_LEAST_SIZE_VARIANCE], channels) * widths
+    scatter = np.add.reduceat(_variance_within(points, groups), starts) + least
+    scale = np.repeat(np.sqrt(_block_weights(found.rows) / scatter), widths).astype(np.float32)
     # Size is the evidence that a new gain or sensor spoils, so it may never outweigh the rest.
-    spread = np.einsum("sf,sf->f", points, points) * scale**2
-    size = np.cumsum(sizes)[views + 2 :: views + 3] - 1
-    scale[size] /= np.sqrt(
-        np.maximum(1, spread[size].sum() / (_MOST_SIZE * np.delete(spread, size).sum() or 1))
-    )
+    spread, size = np.einsum("sf,sf->f", points, points) * scale**2, starts[views + 2 :: views + 3]
+    excess = spread[size].sum() / (_MOST_SIZE * np.delete(spread, size).sum() or 1)
+    scale[size] /= np.sqrt(max(1, excess))
     points *= scale
     return Embedding(reference, amplitude, centre, scale), points

@@ -23,7 +23,7 @@ from attractorlab.reservoir.model import Reservoir
 STRETCH = 2**18
 _SIGNALS_HELD = 128
 _WASHOUT = 2
-DEFAULT_NODES, MOST_NODES = 22, 200
+DEFAULT_NODES, MOST_NODES = 25, 200
 _GAINS, _COUPLING = (0.3, 1.2), 0.9
 
 

@@ -21,7 +21,7 @@ from attractorlab.identification.gram_distances import (
 # More examples than this are shared among several regressions, whose scores are averaged.
 MOST_IN_A_SHARD = 2500
 _LEAST_SHARE = 20  # recordings of a class in a shard
-_WIDTH, _RIDGE, _LEAST_RIDGE = 8.0, 0.05, 1e-4
+_WIDTH, _RIDGE, _LEAST_RIDGE = 8.0, 0.02, 1e-4
 # A feature is clipped at this many times its largest size in training, and ignored at this many
 # times that.
 _BOUND, _WILD = 1.5, 2.0

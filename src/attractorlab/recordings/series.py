@@ -56,6 +56,11 @@ def missing_samples(values: NDArray[Any]) -> int:
     return int(np.count_nonzero(np.isnan(values))) if np.isnan(values.min()) else 0
 
 
+def check_length(length: int, name: str, least: int) -> None:
+    if length < least:
+        raise InputError(f"{name}: has {length} samples; the least length is {least}")
+
+
 def check_series(series: ArrayLike, name: str, least: int = LEAST_LENGTH) -> NDArray[Any]:
     """``series`` as (channel, time), or an InputError that begins with ``name``.
 
@@ -72,8 +77,7 @@ def check_series(series: ArrayLike, name: str, least: int = LEAST_LENGTH) -> NDA
         present = ~np.isnan(values).all(axis=0)
         end = len(present) - present[::-1].argmax() if present.any() else 0
         values = values[:, present.argmax() : end]
-    if values.shape[1] < least:
-        raise InputError(f"{name}: has {values.shape[1]} samples; the least length is {least}")
+    check_length(values.shape[1], name, least)
     for index, channel in enumerate(values):
         which = name if len(values) == 1 else f"{name}, channel {names[index] if names else index}"
         low, high = channel.min(), channel.max()

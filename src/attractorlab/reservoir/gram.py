@@ -62,7 +62,7 @@ def _lane_sums(
 def packed_grams(
     reservoir: Reservoir, signals: Joined, matrices: int, delays: Sequence[int], washout: int
 ) -> NDArray[np.float64]:
-    """What ``gram_matrices`` finds, packed (matrix, entry), and summed over each owner's signals."""
+    """What ``gram_matrices`` finds, packed (matrix, entry) and summed by owner."""
     if min([washout, *delays]) < 0:
         raise ValueError(f"the washout and delays cannot be negative: {washout}, {delays}")
     if (signals.starts + signals.lengths > len(signals.samples)).any() or (
