@@ -88,7 +88,7 @@ identification:  # Carroll 2018: the sweeps of P_E
   delays: [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12]  # Values of τ (Fig. 5)
   added_delays: [-2, -1, 0, 1, 2, 3, 4, 5, 6]  # Values of τ_add (Fig. 7)
   lengths: [1050, 1200, 1500, 2000, 3000, 4500, 6000]  # Values of N, with the transient (Fig. 8)
-  nodes: [10, 20, 30, 40, 50, 70, 100, 130, 160, 200]  # Values of M (Fig. 9)
+  nodes: [10, 15, 20, 30, 40, 50, 70, 100, 140, 200]  # Values of M (Fig. 9)
   noise: [0, 0.02, 0.05, 0.1, 0.2, 0.4, 0.7, 1]  # Noise levels, in deviations of the signal (Fig. 10)
 
 tracking:  # Li & Nara 2007

@@ -53,7 +53,7 @@ class IdentificationSettings(Settings):
         description="Values of N, with the transient (Fig. 8)",
     )
     nodes: Annotated[list[Nodes], Distinct, Ascending] = Field(
-        [10, 20, 30, 40, 50, 70, 100, 130, 160, 200], description="Values of M (Fig. 9)"
+        [10, 15, 20, 30, 40, 50, 70, 100, 140, 200], description="Values of M (Fig. 9)"
     )
     noise: Annotated[list[NonNegative], Distinct, Ascending] = Field(
         [0, 0.02, 0.05, 0.1, 0.2, 0.4, 0.7, 1],
