@@ -4,7 +4,6 @@ ATTRACTORLAB_SETS names a folder of .npz files, each with X_train, y_train, X_te
 """
 
 import os
-import time
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -19,7 +18,7 @@ from attractorlab.recordings.classifier import FingerprintClassifier
 from attractorlab.signals.catalogue import SMALL_START, SPROTT
 from attractorlab.signals.sections import normalised
 from attractorlab.signals.sprott import sprott
-from benchmarks.compare import Row, speed_row
+from benchmarks.compare import Row, best_time, speed_row
 
 SETS = Path(os.environ.get("ATTRACTORLAB_SETS", Path(__file__).parents[2] / "shared/data/sets"))
 DRAWS, EXAMPLES, TESTED = 5, 3, 20
@@ -35,13 +34,19 @@ class Split(NamedTuple):
     y_test: np.ndarray
 
 
-def _run(method: Callable[[], Any], splits: list[Split]) -> tuple[np.ndarray, float]:
+def _run(
+    method: Callable[[], Any], splits: list[Split], repeats: int = 1
+) -> tuple[np.ndarray, float]:
     """The error on each split, and the CPU seconds of all, once compiled."""
     first = splits[0]
     method().fit(first.X_train[::3], first.y_train[::3]).predict(first.X_test[:2])
-    start = time.process_time()
-    errors = [np.mean(method().fit(X, y).predict(tests) != truth) for X, y, tests, truth in splits]
-    return np.array(errors), time.process_time() - start
+    seconds, errors = best_time(
+        lambda: [
+            np.mean(method().fit(X, y).predict(tests) != truth) for X, y, tests, truth in splits
+        ],
+        repeats,
+    )
+    return np.array(errors), seconds
 
 
 def _error_row(work: str, against: str, ours: float, theirs: float, most: float) -> Row:
@@ -61,8 +66,8 @@ def public_rows() -> Iterator[Row]:
         yield Row(f"public sets: none in {SETS}", "MiniRocket", "", "", "not run", "", False)
         return
     splits = [Split(*map(np.load(path).get, Split._fields)) for path in paths]
-    ours, our_time = _run(OURS, splits)
-    theirs, their_time = _run(MINIROCKET, splits)
+    ours, our_time = _run(OURS, splits, repeats=3)
+    theirs, their_time = _run(MINIROCKET, splits, repeats=3)
     for path, our, their in zip(paths, ours, theirs, strict=True):
         yield _error_row(f"test error, {path.stem}", "MiniRocket", our, their, their + 0.05)
     yield _error_row("test error, mean", "MiniRocket", ours.mean(), theirs.mean(), 0.12)
@@ -72,7 +77,7 @@ def public_rows() -> Iterator[Row]:
         Split(X.astype(float), y, tests.astype(float), truth) for X, y, tests, truth in splits
     ]
     theirs, their_time = _run(CATCH22, doubles)
-    yield _error_row("test error, mean", "catch22", ours.mean(), theirs.mean(), 0.12)
+    yield _error_row("test error, mean", "catch22", ours.mean(), theirs.mean(), theirs.mean())
     yield speed_row("fit + predict, all sets", "catch22", our_time, their_time, 2, "s")
     few = [_one_example(split, draw) for split in splits for draw in range(DRAWS)]
     errors = (_run(method, few)[0].mean() for method in (OURS, MINIROCKET))

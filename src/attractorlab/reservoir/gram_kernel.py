@@ -10,8 +10,8 @@ from attractorlab.compiled.lanes import fma, load, store, zeros
 
 # Nine sums and their factors fit the sixteen registers of the smallest core.
 TILE = 3
-# Rows multiplied, and copied, at a time, so that they stay in the nearest cache.
-DEPTH, _COPIED = 16, 64
+# Rows multiplied at a time, so that they stay in the nearest cache.
+DEPTH = 16
 
 
 @kernel
@@ -31,13 +31,18 @@ def fill_lanes(
             if at >= length:
                 at = min(at % period, -at % period)
             samples[time, lane] = signals[start + at]
-    for begin in range(0, len(weights) + reach, _COPIED):
-        for lane in range(len(pieces)):
-            at, rows = pieces[lane, 0] + pieces[lane, 2], pieces[lane, 3]
-            for time in range(begin, min(begin + _COPIED, rows + reach)):
-                samples[uintp(lead_in + time), lane] = signals[uintp(at + time)]
-            for time in range(begin, min(begin + _COPIED, rows)):
-                weights[uintp(time), lane] = kept[uintp(at + time)] if len(kept) else True
+    starts, rows = pieces[:, 0] + pieces[:, 2], pieces[:, 3].copy()
+    for time in range(len(weights) + reach):
+        row = samples[lead_in + time]
+        for lane in range(len(rows)):
+            if time < rows[lane] + reach:
+                row[lane] = signals[uintp(starts[lane] + time)]
+    for time in range(len(weights)):
+        row = weights[time]
+        for lane in range(len(rows)):
+            row[lane] = time < rows[lane]
+        for lane in range(len(rows) if len(kept) else 0):
+            row[lane] = time < rows[lane] and kept[uintp(starts[lane] + time)]
 
 
 @inlined
