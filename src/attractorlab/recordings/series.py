@@ -1,5 +1,6 @@
 """Checking the series that users pass in."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -88,8 +89,8 @@ def check_series(series: ArrayLike, name: str, least: int = LEAST_LENGTH) -> NDA
                     f"at most {MOST_MISSING:.0%} may be"
                 )
             low, high = np.fmin.reduce(channel), np.fmax.reduce(channel)
-        if np.isinf(low) or np.isinf(high):
-            raise InputError(f"{which}: holds an infinite value")
+        if not math.isfinite(float(high) - float(low)):
+            raise InputError(f"{which}: holds an infinite value, or one near it")
         if low == high:
             raise InputError(f"{which}: is constant ({low:g}), so it has no dynamics to identify")
     return values

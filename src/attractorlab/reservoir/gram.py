@@ -12,7 +12,14 @@ from numpy.typing import NDArray
 
 from attractorlab.compiled.lanes import NATIVE, aligned_zeros, shape_of
 from attractorlab.reservoir.driver import Circuit, Driver, lane_batches, width_for
-from attractorlab.reservoir.gram_kernel import DEPTH, TILE, add_products, add_to_owners, fill_lanes
+from attractorlab.reservoir.gram_kernel import (
+    DEPTH,
+    TILE,
+    add_products,
+    add_to_owners,
+    fill_block,
+    fill_lead_ins,
+)
 from attractorlab.reservoir.model import Reservoir
 from attractorlab.threads import thread_map
 
@@ -37,24 +44,21 @@ def _lane_sums(
 ) -> list[NDArray[np.float64]]:
     count = math.ceil((circuit.nodes + len(delays) + 1) / TILE)
     panels = aligned_zeros((count, DEPTH, TILE, NATIVE))
-    widths = {width_for(len(pieces)) for pieces in batches}
-    drivers = {width: Driver(circuit, width, _BLOCK) for width in widths}
+    width = width_for(max(map(len, batches)))
+    driver = Driver(circuit, width, _BLOCK)
+    samples = aligned_zeros((_BLOCK + delays.max(initial=0), width))
+    weights = aligned_zeros((_BLOCK, width))
     found = []
     for pieces in batches:
-        driver, longest = drivers[width_for(len(pieces))], pieces[0, 3]
-        samples = aligned_zeros((LEAD_IN + longest + delays.max(initial=0), driver.width))
-        weights = aligned_zeros((longest, driver.width))
-        fill_lanes(signals.samples, signals.kept, pieces, LEAD_IN, samples, weights)
         driver.state[:] = 0
+        fill_lead_ins(signals.samples, pieces, samples[:LEAD_IN])
         driver.advance(samples[:LEAD_IN].T)
-        samples = samples[LEAD_IN:]
-        groups = math.ceil(len(pieces) / NATIVE)
+        groups, longest = math.ceil(len(pieces) / NATIVE), int(pieces[0, 3])
         sums = aligned_zeros((groups, count * (count + 1) // 2 * TILE**2, NATIVE))
-        for start in range(0, longest, _BLOCK):
-            states = driver.advance(samples[start : min(start + _BLOCK, longest)].T)
-            add_products(
-                states, samples[start:], weights[start:], delays, panels, sums, shape_of(NATIVE)
-            )
+        for begin in range(0, longest, _BLOCK):
+            fill_block(signals.samples, signals.kept, pieces, begin, samples, weights)
+            states = driver.advance(samples[: min(_BLOCK, longest - begin)].T)
+            add_products(states, samples, weights, delays, panels, sums, shape_of(NATIVE))
         found.append(sums)
     return found
 

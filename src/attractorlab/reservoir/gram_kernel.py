@@ -15,34 +15,40 @@ DEPTH = 16
 
 
 @kernel
-def fill_lanes(
-    signals: Any, kept: Any, pieces: Any, lead_in: int, samples: Any, weights: Any
-) -> None:
-    """Copy each piece (start, length, first row, rows) of the joined signals to a lane.
+def fill_lead_ins(signals: Any, pieces: Any, samples: Any) -> None:
+    """Fill ``samples`` (time, lane) with what precedes each piece (start, length, first row, rows).
 
-    ``samples`` (time, lane) begins with the lead-in, reflected where it passes a signal's start.
-    ``weights`` (time, lane) is 1 on the rows that count. An empty ``kept`` keeps them all.
+    Where that passes the start of its signal, it is reflected.
     """
-    reach = len(samples) - len(weights) - lead_in
+    samples[:] = 0
     for lane, (start, length, first, _) in enumerate(pieces):
         period = max(1, 2 * length - 2)
-        for time in range(lead_in):
-            at = abs(first - lead_in + time)
+        for time in range(len(samples)):
+            at = abs(first - len(samples) + time)
             if at >= length:
                 at = min(at % period, -at % period)
             samples[time, lane] = signals[start + at]
-    starts, rows = pieces[:, 0] + pieces[:, 2], pieces[:, 3].copy()
-    for time in range(len(weights) + reach):
-        row = samples[lead_in + time]
-        for lane in range(len(rows)):
-            if time < rows[lane] + reach:
-                row[lane] = signals[uintp(starts[lane] + time)]
-    for time in range(len(weights)):
-        row = weights[time]
-        for lane in range(len(rows)):
-            row[lane] = time < rows[lane]
-        for lane in range(len(rows) if len(kept) else 0):
-            row[lane] = time < rows[lane] and kept[uintp(starts[lane] + time)]
+
+
+@kernel
+def fill_block(
+    signals: Any, kept: Any, pieces: Any, begin: int, samples: Any, weights: Any
+) -> None:
+    """Copy each piece from row ``begin`` to a lane of ``samples``, with zeros past its end.
+
+    ``weights`` is 1 on the rows that count, and is shorter by the longest delay. An empty ``kept``
+    keeps every row.
+    """
+    reach = len(samples) - len(weights)
+    samples[:], weights[:] = 0, 1
+    for lane in range(len(pieces)):
+        at, rows = pieces[lane, 0] + pieces[lane, 2] + begin, pieces[lane, 3] - begin
+        for time in range(min(rows + reach, len(samples))):
+            samples[uintp(time), lane] = signals[uintp(at + time)]
+        for time in range(max(rows, 0), len(weights)):
+            weights[uintp(time), lane] = 0
+        for time in range(min(rows, len(weights)) if len(kept) else 0):
+            weights[uintp(time), lane] = kept[uintp(at + time)]
 
 
 @inlined
