@@ -25,7 +25,7 @@ from attractorlab.threads import thread_map
 
 # A long signal fills the lanes with pieces of this many rows, each led in by the samples before it.
 PIECE, LEAD_IN = 4096, 32
-_BLOCK = 128
+_BLOCK = 64
 _BATCHES_A_TASK, _TASKS_HELD = 8, 16
 
 
