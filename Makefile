@@ -1,18 +1,20 @@
 # Each target builds .venv when it needs to, and then runs one command.
-# ARGS goes on to that command: make paper ARGS=--dry-run
+# ARGS goes on to that command (ARGS=--dry-run), and CONFIG names files to lay over config.yaml.
 PYTHON ?= python3
 CORES ?= all
 BIN = .venv/bin
 INSTALL = $(BIN)/python -m pip install --quiet --no-deps
 SNAKEMAKE = $(BIN)/python -m snakemake --cores $(CORES) $(ARGS)
+# Snakemake keeps only its last --configfile.
+$(if $(findstring --configfile,$(ARGS)),$(error Give config files as CONFIG=file.yaml, not in ARGS))
 
 .PHONY: paper quick extended test test-slow lint bench
 
 paper: .venv/installed
-	@$(SNAKEMAKE)
+	@$(SNAKEMAKE) $(if $(CONFIG),--configfile $(CONFIG))
 
 quick extended: .venv/installed
-	@$(SNAKEMAKE) --configfile workflow/configs/$@.yaml
+	@$(SNAKEMAKE) --configfile workflow/configs/$@.yaml $(CONFIG)
 
 test: .venv/installed-dev
 	$(BIN)/python -m pytest -n auto --dist loadgroup $(ARGS)

@@ -1,5 +1,5 @@
 # How small a change of parameter can a fingerprint tell? Rössler's flow, with c raised a little.
-#   .venv/bin/snakemake --configfile examples/rossler.yaml --cores all results/rossler/figures/carroll/pairs.png
+#   make paper CONFIG=examples/rossler.yaml ARGS=results/rossler/figures/carroll/pairs.png
 results: results/rossler
 
 signals:

@@ -206,3 +206,17 @@ def test_bad_input_is_named(X, y, message):
 def test_refuses_to_judge_a_series_far_shorter_than_it_learnt_from(fitted):
     with pytest.raises(al.InputError, match="has 20 samples; the least length is 64"):
         fitted.predict([signal("B")[:20]])
+
+
+def test_a_recording_at_another_rate_is_refused_also_after_saving(train, tmp_path):
+    def at(rate, series):
+        return xr.DataArray(series, dims="time", attrs={"rate": rate})
+
+    X, y = [at(100, series) for series in train[0]], train[1]
+    with pytest.raises(al.InputError, match="series 1: is sampled at 100 Hz, where 50 Hz"):
+        al.FingerprintClassifier().fit([at(50, X[0].values), *X[1:]], y)
+    al.FingerprintClassifier().fit(X, y).save(tmp_path / "model.nc")
+    loaded = al.FingerprintClassifier.load(tmp_path / "model.nc")
+    assert loaded.predict([at(100.1, X[0].values), X[0].values]).tolist() == [y[0]] * 2
+    with pytest.raises(al.InputError, match="series 0: is sampled at 200 Hz, where 100 Hz"):
+        loaded.predict([loaded.fingerprint(at(200, X[0].values))])

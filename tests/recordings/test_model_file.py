@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -61,3 +62,10 @@ def test_other_files_are_refused_by_name(fitted, tmp_path):
         dataset.to_netcdf(path)
         with pytest.raises(al.InputError, match=f"model.nc: {message}"):
             Classifier.load(path)
+
+
+def test_a_model_of_format_1_still_gives_its_answers():
+    """The file is never made again: a later format must migrate it."""
+    stored = al.FingerprintClassifier.load(Path(__file__).with_name("model_format_1.nc"))
+    found = stored.predict_proba([al.sprott(system, 1200)[-200:] for system in "BJF"])
+    np.testing.assert_allclose(found[:, 0], [0.98098, 0.0158, 0.97258], atol=1e-3)

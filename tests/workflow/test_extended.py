@@ -37,14 +37,18 @@ def test_the_studies_reuse_the_papers_stages_and_never_stay_behind_stale(copied)
     assert (results / "extended/identifier.nc").exists()
 
 
-def test_a_users_flow_joins_every_sweep_and_its_name_stays_text(copied):
+def test_a_users_flow_and_target_are_run_and_their_names_stay_text(copied):
     name = "<b>$\\alpha{$ & co"
     (copied / "mine.yaml").write_text(
         f"signals:\n  systems: [B, J, '{name}']\n  flows:\n    '{name}':\n"
         "      equations: {x: sin(y) - b*x, y: sin(z) - b*y, z: sin(x) - b*z}\n"
         "      parameters: {b: 0.18}\n      start: [1, 0, 0]\n"
+        f"tracking: {{targets: {{'{name}': '{REPO / 'examples/zigzag.csv'}'}}}}\n"
     )
-    assert not any("success" in job for job in jobs_run(copied, overlays=[copied / "mine.yaml"]))
+    assert not any(
+        job.startswith("success") for job in jobs_run(copied, overlays=[copied / "mine.yaml"])
+    )
+    assert len(list((copied / QUICK).glob("figures/targets/*.png"))) == 1
     for sweep in ("delay", "added_delay", "length", "nodes", "noise"):
         scores = xr.load_dataset(copied / QUICK / f"identification/pe_{sweep}.nc")
         assert scores.system.values.tolist() == ["B", "J", name]

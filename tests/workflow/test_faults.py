@@ -66,7 +66,7 @@ def test_a_run_killed_twenty_times_keeps_its_work_and_ends_as_a_clean_one(clean,
 
 def test_a_full_disk_is_explained_and_recovered_from(copied, clean):
     def limit_file_size():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (10**6, 10**6))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (500_000, 500_000))
 
     (copied / QUICK / "identification/coefficients.nc").unlink()
     printed = call(command(copied), succeeds=False, env=environment(), preexec_fn=limit_file_size)

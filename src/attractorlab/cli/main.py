@@ -6,12 +6,12 @@ import sys
 from collections.abc import Sequence
 from types import ModuleType
 
+from attractorlab.cachedir import share_cache_root
 from attractorlab.cli import changes, compare, example, fit, identify, inspect, reproduce
 from attractorlab.errors import InputError
 
 # Each has add_parser(subparsers), which sets the default ``run``: a function from the parsed
-# arguments to the exit status. A command that also sets the default ``passed_on=[]`` receives
-# the arguments that it does not know there.
+# arguments to the exit status.
 COMMANDS: tuple[ModuleType, ...] = (reproduce, example, inspect, fit, identify, compare, changes)
 
 
@@ -28,13 +28,9 @@ def build_parser() -> argparse.ArgumentParser:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    parser = build_parser()
-    arguments, unknown = parser.parse_known_args(argv)
-    if "passed_on" in arguments:
-        arguments.passed_on = unknown
-    elif unknown:
-        parser.error(f"unrecognized arguments: {' '.join(unknown)}")
+    arguments = build_parser().parse_args(argv)
     try:
+        share_cache_root()
         return arguments.run(arguments) or 0
     except InputError as error:
         print(f"attractorlab: {error}", file=sys.stderr)

@@ -57,7 +57,8 @@ class FingerprintClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
     ``nodes`` is the size of the reservoir, and ``random_state`` draws it.
 
     Fitting sets ``classes_``, ``channels_`` (their names, or ""), ``least_length_`` (the shortest
-    series it will judge) and ``n_missing_`` (the samples left out of training).
+    series it will judge), ``n_missing_`` (the samples left out of training) and ``rate_`` (the
+    sampling rate, if the series state one; a series that states another is refused).
     """
 
     def __init__(self, nodes: int = DEFAULT_NODES, random_state: Any = 0) -> None:
@@ -82,13 +83,14 @@ class FingerprintClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
         self.identifier_ = fit_identifier(recordings, indices)
         self.classes_, self.reservoir_ = classes, recordings.reservoir
         self.channels_, self.n_missing_ = recordings.channels, recordings.missing
+        self.rate_ = recordings.rate
         shortest = int(recordings.lengths.min())
         self.least_length_ = max(LEAST_LENGTH, min(shortest // 4, _ALWAYS_LONG_ENOUGH))
         return self
 
     def _collect(self, X: Any) -> Collection:
         check_is_fitted(self)
-        return Collection.of(X, self.reservoir_, self.channels_, self.least_length_)
+        return Collection.of(X, self.reservoir_, self.channels_, self.least_length_, self.rate_)
 
     def judge(self, X: Any) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
         """``predict_proba`` and ``is_unknown`` for the price of one."""

@@ -15,11 +15,13 @@ from attractorlab.recordings.fingerprint import Fingerprints, fingerprints, join
 from attractorlab.recordings.series import (
     LEAST_LENGTH,
     GapWarning,
+    agreed_rate,
     channel_names,
     channel_order,
     check_length,
     check_series,
     missing_samples,
+    stated_rate,
 )
 from attractorlab.recordings.views import VIEWS
 from attractorlab.recordings.windows import ladder
@@ -67,6 +69,7 @@ class Collection(NamedTuple):
     lengths: NDArray[np.intp]
     channels: list[str]  # "" where they have no names
     missing: int
+    rate: float | None
 
     @classmethod
     def of(
@@ -75,12 +78,14 @@ class Collection(NamedTuple):
         reservoir: Reservoir,
         channels: Sequence[str] | None = None,
         least: int = LEAST_LENGTH,
+        rate: float | None = None,
     ) -> Self:
-        """All must have ``channels``, or else those of the first. Named ones are put in order."""
+        """All must have ``channels`` and ``rate``, or else the first's. Named channels are sorted."""
         items: list[NDArray[Any] | Fingerprints] = []
         lengths, missing, signature = [], 0, _signature(reservoir)
         for index, series in enumerate(as_list(X)):
             name, names = f"series {index}", channel_names(series)
+            rate = agreed_rate(series, rate, name)
             if channels and all(channels) and names and len(names) + len(channels) > 2:
                 series = series.isel(channel=channel_order(names, channels, name))
             if isinstance(series, xr.Dataset):
@@ -100,7 +105,7 @@ class Collection(NamedTuple):
             lengths.append(length)
         if missing:
             warnings.warn(f"{missing} missing samples (NaN) were left out", GapWarning, 3)
-        return cls(reservoir, items, np.array(lengths), list(channels or []), missing)
+        return cls(reservoir, items, np.array(lengths), list(channels or []), missing, rate)
 
     def subset(self, chosen: Any) -> Self:
         indices = np.arange(len(self.items))[chosen]
@@ -144,6 +149,7 @@ def fingerprint_dataset(reservoir: Reservoir, series: Any, name: str) -> xr.Data
         {
             "samples": values.shape[1],
             "missing": missing_samples(values),
+            "rate": stated_rate(series) or 0,
             "signature": _signature(reservoir),
         },
     )

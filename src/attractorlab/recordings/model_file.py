@@ -50,6 +50,7 @@ def to_dataset(classifier: Any) -> xr.Dataset:
         "window": window,
         "least_length": classifier.least_length_,
         "missing": classifier.n_missing_,
+        "rate": classifier.rate_ or 0,
     }
     if isinstance(classifier.random_state, int | np.integer):
         attributes["random_state"] = str(classifier.random_state)
@@ -92,6 +93,7 @@ def attributes_in(dataset: xr.Dataset, name: str) -> dict[str, Any]:
             "classes_": np.array(values["classes"].tolist()),
             "channels_": values["channel_names"].tolist(),
             "least_length_": int(dataset.attrs["least_length"]),
+            "rate_": float(dataset.attrs["rate"]) or None,
             "n_missing_": int(dataset.attrs["missing"]),
         }
     except (KeyError, ValueError) as error:

@@ -13,6 +13,7 @@ from attractorlab.errors import InputError
 LEAST_LENGTH = 6
 MOST_MISSING = 0.2
 MOST_CHANNELS = 64
+SAME_RATE = 0.005  # rates within this share of each other count as one
 
 
 class GapWarning(UserWarning):
@@ -24,6 +25,22 @@ def channel_names(series: Any) -> list[str]:
     if isinstance(series, xr.DataArray | xr.Dataset) and "channel" in series.indexes:
         return [str(name) for name in series["channel"].values]
     return []
+
+
+def stated_rate(series: Any) -> float | None:
+    """The samples a second that a recording or its fingerprint carries, if any."""
+    return float(getattr(series, "attrs", {}).get("rate") or 0) or None
+
+
+def agreed_rate(series: Any, needed: float | None, name: str) -> float | None:
+    """The rate of a set with ``series`` in it. One that states none is taken to agree."""
+    own = stated_rate(series)
+    if own and needed and abs(needed / own - 1) > SAME_RATE:
+        raise InputError(
+            f"{name}: is sampled at {own:g} Hz, where {needed:g} Hz is needed. Resample it and set "
+            'its attrs["rate"], or use the commands, which convert rates'
+        )
+    return needed or own
 
 
 def channel_order(names: Sequence[str], wanted: Sequence[str], name: str) -> list[int]:

@@ -14,9 +14,8 @@ from attractorlab.errors import InputError
 from attractorlab.recordings.readers.contents import is_unnamed
 from attractorlab.recordings.readers.names import find_channels, match_channels
 from attractorlab.recordings.readers.signals import Recording
-from attractorlab.recordings.series import LEAST_LENGTH, check_series
+from attractorlab.recordings.series import LEAST_LENGTH, SAME_RATE, check_series
 
-SAME_RATE = 0.005  # rates within this share of each other count as one
 _MOST_RAISED, _MOST_LOWERED = 1.1, 100
 
 

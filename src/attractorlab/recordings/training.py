@@ -30,19 +30,21 @@ class Model(NamedTuple):
     def fit(
         cls, measured: Sequence[xr.Dataset], labels: Sequence[str], standard: Standard, seed: int
     ) -> Self:
-        return cls(FingerprintClassifier(random_state=seed).fit(measured, labels), standard)
+        classifier = FingerprintClassifier(random_state=seed).fit(measured, labels)
+        classifier.rate_ = standard.rate
+        return cls(classifier, standard)
 
     def to_dataset(self) -> xr.Dataset:
         return self.classifier.to_dataset().assign_attrs(standard=self.standard.to_text())
 
     @classmethod
     def load(cls, path: Path) -> Self:
-        """One that ``FingerprintClassifier.save`` wrote takes recordings at any rate."""
+        """Also one that ``FingerprintClassifier.save`` wrote."""
         dataset = store.load(path)
         classifier = FingerprintClassifier.from_dataset(dataset, str(path))
         if "standard" not in dataset.attrs:
             names = (name or unnamed(at) for at, name in enumerate(classifier.channels_, 1))
-            return cls(classifier, Standard(tuple(names)))
+            return cls(classifier, Standard(tuple(names), classifier.rate_))
         try:
             return cls(classifier, Standard.from_text(dataset.attrs["standard"]))
         except (KeyError, TypeError, ValueError) as error:

@@ -38,7 +38,8 @@ def draw_errors(scores: xr.Dataset) -> Plate:
         f"Every method is given the same samples. Over {ratio.size} settings of length and noise, "
         f"signal_distances makes {ratio.min():.2f} to {ratio.max():.2f} (on average "
         f"{ratio.mean():.2f}) times the errors of the better of the paper's rule and the control, "
-        "and needs no τi.",
+        "and needs no τi. Unlike the others, it learns its metric from all the sections "
+        "together, without their labels.",
     )
 
 
