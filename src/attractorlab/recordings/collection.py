@@ -80,7 +80,7 @@ class Collection(NamedTuple):
         least: int = LEAST_LENGTH,
         rate: float | None = None,
     ) -> Self:
-        """All must have ``channels`` and ``rate``, or else the first's. Named channels are sorted."""
+        """All must have ``channels`` and ``rate``, or else the first's; channels match by name."""
         items: list[NDArray[Any] | Fingerprints] = []
         lengths, missing, signature = [], 0, _signature(reservoir)
         for index, series in enumerate(as_list(X)):
