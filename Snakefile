@@ -1,5 +1,6 @@
 # Both papers, the studies and your recordings. docs/architecture.md explains the parts.
 
+import gc
 from pathlib import Path
 
 from snakemake.utils import min_version
@@ -9,6 +10,8 @@ from attractorlab.pipeline.plan import FIGURE, Plan, UserFile, safe_name
 from attractorlab.pipeline.run import Run, plain_errors
 
 min_version("9.20")
+# Snakemake has just imported a great deal; sweeping that for garbage would slow a short run.
+gc.freeze()
 
 with plain_errors():
     base = Path("config.yaml")

@@ -150,9 +150,9 @@ identifier:  # The study of a better identifier
 
 robustness:  # The robustness study of Carroll's claims
   repeats: 10  # Other reservoirs, each selected from its own seed
-  sections: 32  # Sections of each system
+  sections: 24  # Sections of each system
   candidates: 16  # Random networks in each selection
-  nodes: [10, 20, 30, 50, 100, 140]  # Values of M
+  nodes: [10, 20, 30, 50, 70, 100]  # Values of M
   lengths: [1200, 2000, 3500, 6000]  # Values of N
   tuning:  # The sweep of λ
     time_constants: [1, 3, 4, 5, 6, 7, 8, 9, 10]  # Values of λ

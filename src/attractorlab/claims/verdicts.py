@@ -83,7 +83,7 @@ def _row(
     notes = []
     for other in (HOLDS, FAILS, INCONCLUSIVE):
         if other != verdict and (names := [name for name, v in others.items() if v == other]):
-            more = f" and {len(names) - 3} more readings" if len(names) > 3 else ""
+            more = f" (or {len(names) - 3} more)" if len(names) > 3 else ""
             notes.append(f"{other} with {' or '.join(names[:3])}{more}")
     return {
         "figure": claim.figure,

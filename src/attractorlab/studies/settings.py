@@ -20,10 +20,10 @@ class IdentifierSettings(Settings):
 
 class RobustnessSettings(Settings):
     repeats: Count = Field(10, description="Other reservoirs, each selected from its own seed")
-    sections: Count = Field(32, ge=2, description="Sections of each system")
+    sections: Count = Field(24, ge=2, description="Sections of each system")
     candidates: Count = Field(16, description="Random networks in each selection")
     nodes: Annotated[list[Nodes], Distinct, Ascending] = Field(
-        [10, 20, 30, 50, 100, 140], description="Values of M"
+        [10, 20, 30, 50, 70, 100], description="Values of M"
     )
     lengths: Annotated[list[Count], Distinct, Ascending] = Field(
         [1200, 2000, 3500, 6000], description="Values of N"

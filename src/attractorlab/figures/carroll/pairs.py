@@ -24,7 +24,7 @@ def draw(scores: xr.Dataset) -> Plate:
         )
         axes.set_xticks(range(len(names)), labels, rotation=tilt)
         axes.set_yticks(range(len(names)), labels)
-        axes.set(title=f"({letter}) {METHODS[method]['label']}", xlabel="System")
+        axes.set(title=f"({letter}) {METHODS[method]['label'].capitalize()}", xlabel="System")
         for (i, j), error in np.ndenumerate(errors if len(names) <= 10 else []):
             if i != j:
                 axes.text(

@@ -60,7 +60,8 @@ def draw(errors: xr.Dataset) -> Plate:
         f"With substeps, the mean E_T is least ({mean.error.min():.2g}) at λ = "
         f"{mean.error.idxmin().item():g}, and {mean.error.sel(time_constant=near):.2g} at λ = "
         f"{near:g}. There, with one RK4 step a sample, {diverged.sel(time_constant=near).item()} "
-        f"of {systems.sizes['signal']} systems diverge.",
+        f"of {systems.sizes['signal']} systems diverge. A kink marks where the number of substeps "
+        "rises.",
         "The mean is small at λ = 7, with RK4 at step 0.1, and every system's minimum is near "
         "there.",
     )
