@@ -34,6 +34,11 @@ def begin(folder):
         )
 
 
+def wait_for(text, run, folder):
+    while run.poll() is None and text not in (folder / "printed.txt").read_text():
+        time.sleep(0.05)
+
+
 def kill(run):
     with suppress(ProcessLookupError):
         os.killpg(run.pid, signal.SIGKILL)
@@ -52,9 +57,11 @@ def started_and_finished(folder):
 
 def test_a_run_killed_twenty_times_keeps_its_work_and_ends_as_a_clean_one(clean, tmp_path):
     draw, kept = random.Random(0), set()
-    for _ in range(20):
+    # Counted from these cues, the moments fall in every phase on a slow machine and on a fast one.
+    for cue in ["", "jobid", "Finished jobid", "Finished jobid"] * 5:
         run = begin(tmp_path)
-        time.sleep(draw.uniform(0.2, 7))
+        wait_for(cue, run, tmp_path)
+        time.sleep(draw.uniform(0, 3))
         assert kill(run) in (-signal.SIGKILL, 0), (tmp_path / "printed.txt").read_text()
         started, finished = started_and_finished(tmp_path)
         assert not started & kept
@@ -90,9 +97,7 @@ def test_a_truncated_result_is_made_again(copied, clean):
 def test_a_second_run_is_refused_while_the_first_is_alive(tmp_path):
     first, key = begin(tmp_path), tmp_path / QUICK / ".keys/signals.json"
     try:
-        while "jobid" not in (tmp_path / "printed.txt").read_text():
-            assert first.poll() is None
-            time.sleep(0.1)
+        wait_for("jobid", first, tmp_path)
         before = key.read_text()
         printed = snakemake(tmp_path, "--config", "seed=1", succeeds=False)
         assert printed.splitlines()[-1].startswith(
