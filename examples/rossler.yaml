@@ -3,15 +3,15 @@
 results: results/rossler
 
 signals:
-  systems: [c = 5.7, +0.01%, +0.03%, +0.1%, +0.3%, +1%, +3%]
+  systems: [c = 5.7, +0.1%, +0.3%, +1%, +2%, +3%, +5%]
   flows:
     c = 5.7: &rossler
       equations: {x: -y - z, y: x + a*y, z: b + z*(x - c)}
       parameters: {a: 0.2, b: 0.2, c: 5.7}
       start: [1, 1, 0]
-    +0.01%: {<<: *rossler, parameters: {a: 0.2, b: 0.2, c: 5.70057}}
-    +0.03%: {<<: *rossler, parameters: {a: 0.2, b: 0.2, c: 5.70171}}
     +0.1%: {<<: *rossler, parameters: {a: 0.2, b: 0.2, c: 5.7057}}
     +0.3%: {<<: *rossler, parameters: {a: 0.2, b: 0.2, c: 5.7171}}
     +1%: {<<: *rossler, parameters: {a: 0.2, b: 0.2, c: 5.757}}
+    +2%: {<<: *rossler, parameters: {a: 0.2, b: 0.2, c: 5.814}}
     +3%: {<<: *rossler, parameters: {a: 0.2, b: 0.2, c: 5.871}}
+    +5%: {<<: *rossler, parameters: {a: 0.2, b: 0.2, c: 5.985}}

@@ -20,7 +20,10 @@ def draw(scores: xr.Dataset) -> Plate:
         one_way = scores.pair_error.sel({"method": method, "delay_rule": "common"}).values
         errors = (one_way + one_way.T) / 2
         image = axes.imshow(
-            np.ma.masked_where(np.eye(len(names), dtype=bool), errors), vmin=0, vmax=0.5
+            np.ma.masked_where(np.eye(len(names), dtype=bool), errors),
+            vmin=0,
+            vmax=0.5,
+            aspect="auto",
         )
         axes.set_xticks(range(len(names)), labels, rotation=tilt)
         axes.set_yticks(range(len(names)), labels)
