@@ -1,13 +1,14 @@
 """Machine code for RK4 with one flow in each vector lane, built from the equations' trees.
 
 There is no fast-math or fused multiply-add, so arithmetic gives the same bits on every machine.
-Building takes a few hundredths of a second, so nothing is cached.
+Building takes a few hundredths of a second, so it is not cached on disk.
 """
 
 import ctypes
 import os
 import threading
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 import llvmlite.binding as llvm
@@ -87,6 +88,32 @@ def _module(
     return module
 
 
+def _cpu() -> tuple[str, str]:
+    """The CPU to build for and its features. NUMBA_CPU_NAME=generic holds here too."""
+    if os.environ.get("NUMBA_CPU_NAME") == "generic":
+        return "generic", ""
+    return llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten()
+
+
+@lru_cache(64)
+def _compiled(
+    described: tuple[str, ...], steps: tuple[float, ...], variables: int, recorded: int
+) -> tuple[Any, Any]:
+    """The function for flows given as JSON, after the engine that must be kept for it to exist."""
+    module = _module(
+        list(map(Flow.model_validate_json, described)), np.array(steps), variables, recorded
+    )
+    with _BUILDING:
+        llvm.initialize_native_target()
+        llvm.initialize_native_asmprinter()
+        machine = llvm.Target.from_default_triple().create_target_machine(*_cpu(), jit=True)
+        parsed = llvm.parse_assembly(str(module), llvm.create_context())
+        engine = llvm.create_mcjit_compiler(parsed, machine)
+        engine.finalize_object()
+    signature = ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * 2, *[ctypes.c_int64] * 2)
+    return engine, signature(engine.get_function_address("advance"))
+
+
 class Stepper:
     """Some flows on their way, from their starts, each with its own time step.
 
@@ -101,17 +128,9 @@ class Stepper:
         for column, flow in zip(self._all_lanes.T, filled, strict=True):
             column[: len(flow.start)] = flow.start
         self.state = self._all_lanes[:, : len(flows)]
-        module = _module(filled, np.take(steps, lanes), len(self.state), len(flows))
-        with _BUILDING:
-            llvm.initialize_native_target()
-            llvm.initialize_native_asmprinter()
-            machine = llvm.Target.from_default_triple().create_target_machine(*_cpu(), jit=True)
-            self._engine = llvm.create_mcjit_compiler(
-                llvm.parse_assembly(str(module), llvm.create_context()), machine
-            )
-            self._engine.finalize_object()
-        signature = ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * 2, *[ctypes.c_int64] * 2)
-        self._advance = signature(self._engine.get_function_address("advance"))
+        described = tuple(flow.model_dump_json() for flow in filled)
+        sizes = tuple(steps[lane] for lane in lanes)
+        self._engine, self._advance = _compiled(described, sizes, len(self.state), len(flows))
 
     def advance(self, samples: int, keep_every: int) -> NDArray[np.float64]:
         """The next samples of the signals, (flow, sample)."""
@@ -119,10 +138,3 @@ class Stepper:
         if samples:
             self._advance(self._all_lanes.ctypes.data, signals.ctypes.data, samples, keep_every)
         return signals
-
-
-def _cpu() -> tuple[str, str]:
-    """The CPU to build for and its features. NUMBA_CPU_NAME=generic holds here too."""
-    if os.environ.get("NUMBA_CPU_NAME") == "generic":
-        return "generic", ""
-    return llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten()

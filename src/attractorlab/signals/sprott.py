@@ -23,7 +23,8 @@ def sprott(
         raise InputError(f"system must be one of {', '.join(SPROTT)}, not {system!r}")
     flow = SPROTT[name]
     if start is not None:
-        if len(finite_array(start, "start", "variable")) != len(flow.start):
+        values = finite_array(start, "start", "variable").tolist()
+        if len(values) != len(flow.start):
             raise InputError(f"start must be (x, y, z), not {start}")
-        flow = flow.model_copy(update={"start": list(start)})
+        flow = flow.model_copy(update={"start": values})
     return integrate({name: flow}, whole_number(points, "points", 1))[0]
