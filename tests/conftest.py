@@ -9,6 +9,12 @@ settings.load_profile("seeded")
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 
+def pytest_collection_modifyitems(items):
+    """The longest tests first, so that no core is left idle at the end."""
+    longest = ("test_reruns.py", "test_install.py")
+    items.sort(key=lambda item: item.path.name not in longest)
+
+
 @pytest.fixture(scope="session")
 def sprott_sections():
     """40 sections of 1,400 samples: more than one wide pass, and not a whole number of them."""

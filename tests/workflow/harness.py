@@ -76,6 +76,8 @@ def assert_same_results(folder, clean, pictures=True):
     for name in published(clean):
         ours, theirs = folder / QUICK / name, clean / QUICK / name
         if name.suffix == ".nc":
-            xr.testing.assert_identical(xr.load_dataset(ours), xr.load_dataset(theirs))
+            # Another Python has other pins.
+            both = (xr.load_dataset(path).assign_attrs(versions="") for path in (ours, theirs))
+            xr.testing.assert_identical(*both)
         elif name.suffix in (".csv", ".txt") or (pictures and name.suffix == ".png"):
             assert ours.read_bytes() == theirs.read_bytes(), name

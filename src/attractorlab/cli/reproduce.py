@@ -80,4 +80,6 @@ def run(arguments: argparse.Namespace) -> None:
     command += ["--snakefile", project / "Snakefile", "--directory", folder.absolute()]
     if not any(word.partition("=")[0] in _CHOOSES_EXECUTOR for word in further):
         command += ["--cores", "all"]
+    # Snakemake logs the user's name, which a container's bare uid does not have.
+    os.environ.setdefault("USER", str(os.getuid()))
     os.execv(sys.executable, [*map(str, command), *further])
