@@ -5,6 +5,8 @@ import math
 import re
 import sys
 
+from snakemake.utils import available_cpu_count
+
 this_run = Run(cfg, plan)
 
 
@@ -17,6 +19,11 @@ def close_run():
 if workflow.is_main_process:
     this_run.prepare()
     atexit.register(close_run)
+    # A bare `snakemake` takes every core. A profile cannot say so without capping a cluster too.
+    given = workflow.resource_settings
+    if given.cores is None and given.nodes is None:
+        given.cores = available_cpu_count()
+        workflow.register_resource("_cores", given.cores)
 
 
 def of_job(planned, value):
