@@ -79,8 +79,12 @@ def matrix_product_rate():
 def rows() -> Iterator[Row]:
     sections = al.sprott("B", SECTIONS * POINTS).reshape(SECTIONS, POINTS)
     cubic, each = al.Reservoir.random(), 1000 / SECTIONS
-    ours, found = best_time(lambda: al.coefficients(cubic, sections, [DELAY]).values, 5)
-    theirs, expected = best_time(lambda: batched_numpy(cubic, sections), 2)
+    # In turns, since a shared machine has slow spells that outlast several repeats.
+    ours = theirs = np.inf
+    for _ in range(3):
+        our_turn, found = best_time(lambda: al.coefficients(cubic, sections, [DELAY]).values, 6)
+        their_turn, expected = best_time(lambda: batched_numpy(cubic, sections), 1)
+        ours, theirs = min(ours, our_turn), min(theirs, their_turn)
     assert (
         np.linalg.norm(found - expected, axis=2) < 1e-6 * np.linalg.norm(expected, axis=2)
     ).all()
