@@ -103,7 +103,3 @@ class Driver:
             shape_of(self.width),
         )
         return states
-
-    def diverged(self) -> NDArray[np.bool_]:
-        """For each signal, whether its run has blown up."""
-        return self.circuit.diverged(self.state)
