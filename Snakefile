@@ -5,7 +5,7 @@ from pathlib import Path
 
 from snakemake.utils import min_version
 
-from attractorlab.config_file import load_config
+from attractorlab.config.loading import load_config
 from attractorlab.pipeline.plan import FIGURE, Plan, UserFile, safe_name
 from attractorlab.pipeline.run import Run, plain_errors
 

@@ -7,8 +7,8 @@ import numpy as np
 import ruptures
 from numpy.lib.stride_tricks import sliding_window_view
 
-from attractorlab.randomness import stream
-from attractorlab.recordings.changes import find_changes
+from attractorlab.recordings.changes.search import find_changes
+from attractorlab.statistics.randomness import stream
 from benchmarks.compare import Row
 from benchmarks.stepped_runs import SCORED_ON, STEADY, stepped_run
 

@@ -13,11 +13,11 @@ import numpy as np
 from aeon.classification.convolution_based import MiniRocketClassifier
 from aeon.classification.feature_based import Catch22Classifier
 
-from attractorlab.randomness import stream
 from attractorlab.recordings.classifier import FingerprintClassifier
 from attractorlab.signals.catalogue import SMALL_START, SPROTT
 from attractorlab.signals.sections import normalised
 from attractorlab.signals.sprott import sprott
+from attractorlab.statistics.randomness import stream
 from benchmarks.compare import Row, best_time, speed_row
 
 SETS = Path(os.environ.get("ATTRACTORLAB_SETS", Path(__file__).parents[2] / "shared/data/sets"))

@@ -5,10 +5,9 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 from scipy.spatial.distance import cdist
 
+from attractorlab.fingerprints.signal_distances import signal_distances
 from attractorlab.identification.control import control_features
 from attractorlab.identification.error_rate import error_probability, matrix_error_probability
-from attractorlab.identification.signal_distances import signal_distances
-from attractorlab.randomness import stream
 from attractorlab.reservoir.model import Reservoir
 from attractorlab.reservoir.readout import coefficients
 from attractorlab.signals.catalogue import SPROTT
@@ -16,6 +15,7 @@ from attractorlab.signals.correlation import autocorrelation, first_crossing, fi
 from attractorlab.signals.flow import Flow
 from attractorlab.signals.integrate import integrate
 from attractorlab.signals.sections import normalised
+from attractorlab.statistics.randomness import stream
 from benchmarks.compare import Row
 
 SETTINGS = ((130, 0), (230, 0), (530, 0), (230, 0.3), (1030, 1.0))  # samples, noise

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from attractorlab.recordings.readers.recording import read_recording
+from attractorlab.io.recording import read_recording
 from benchmarks.compare import Row, best_time, speed_row
 
 ROWS = 2_000_000

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from attractorlab.config_file import load_config
+from attractorlab.config.loading import load_config
 
 REPO = Path(__file__).parents[1]
 PAGES = [REPO / "README.md", *sorted((REPO / "docs").glob("*.md"))]

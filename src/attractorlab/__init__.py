@@ -4,12 +4,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from attractorlab.errors import InputError as InputError
+    from attractorlab.checks.errors import InputError as InputError
+    from attractorlab.fingerprints.signal_distances import signal_distances as signal_distances
     from attractorlab.identification.error_rate import error_probability as error_probability
-    from attractorlab.identification.signal_distances import signal_distances as signal_distances
-    from attractorlab.recordings.changes import find_changes as find_changes
+    from attractorlab.io.recording import read_recording as read_recording
+    from attractorlab.recordings.changes.search import find_changes as find_changes
     from attractorlab.recordings.classifier import FingerprintClassifier as FingerprintClassifier
-    from attractorlab.recordings.readers.recording import read_recording as read_recording
     from attractorlab.reservoir.model import Reservoir as Reservoir
     from attractorlab.reservoir.readout import coefficients as coefficients
     from attractorlab.signals.sprott import sprott as sprott
@@ -19,13 +19,13 @@ if TYPE_CHECKING:
 _HOMES = {
     "CycleNetwork": "tracking.network",
     "FingerprintClassifier": "recordings.classifier",
-    "InputError": "errors",
+    "InputError": "checks.errors",
     "Reservoir": "reservoir.model",
     "coefficients": "reservoir.readout",
     "error_probability": "identification.error_rate",
-    "find_changes": "recordings.changes",
-    "read_recording": "recordings.readers.recording",
-    "signal_distances": "identification.signal_distances",
+    "find_changes": "recordings.changes.search",
+    "read_recording": "io.recording",
+    "signal_distances": "fingerprints.signal_distances",
     "sprott": "signals.sprott",
     "success_rate": "tracking.success",
 }

@@ -8,8 +8,8 @@ import pytest
 from scipy.signal import resample_poly
 
 from attractorlab.cli.main import main
+from attractorlab.io.recording import read_recording
 from attractorlab.recordings.classifier import FingerprintClassifier
-from attractorlab.recordings.readers.recording import read_recording
 
 
 @pytest.fixture(scope="module")

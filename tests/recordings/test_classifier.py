@@ -8,8 +8,8 @@ from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 
 import attractorlab as al
+from attractorlab.checks.series import GapWarning
 from attractorlab.recordings import kernel_ridge
-from attractorlab.recordings.series import GapWarning
 from tests.recordings.examples import SYSTEMS, coloured_noise, sections, signal
 
 

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from attractorlab.errors import InputError
-from attractorlab.recordings.readers.signals import Recording
+from attractorlab.checks.errors import InputError
+from attractorlab.io.signals import Recording
 from attractorlab.recordings.standard import Standard, conform
 
 X = np.random.default_rng(0).normal(size=(3, 100))

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from attractorlab.errors import InputError
+from attractorlab.checks.errors import InputError
 from attractorlab.tracking.network import DIRECTIONS, WEIGHT_UNIT, CycleNetwork
 from attractorlab.tracking.packing import pack, unpack
 from tests.tracking import oracle

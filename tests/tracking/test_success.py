@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy.stats import binomtest
 
-from attractorlab.errors import InputError
+from attractorlab.checks.errors import InputError
 from attractorlab.tracking import controller, state_graph
 from attractorlab.tracking.chaotic_search import ChaoticSearch
 from attractorlab.tracking.grid import summarise

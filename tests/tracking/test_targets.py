@@ -3,7 +3,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from attractorlab.errors import InputError
+from attractorlab.checks.errors import InputError
 from attractorlab.tracking import waypoints
 from attractorlab.tracking.settings import TRAJECTORIES, ChaseSettings
 from attractorlab.tracking.targets import target_paths

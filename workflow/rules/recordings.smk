@@ -1,7 +1,7 @@
 # Your own recordings, when the config names some.
 
 if cfg.recordings is not None:
-    from attractorlab.recordings.readers.listing import labelled_files
+    from attractorlab.io.listing import labelled_files
 
     entries = labelled_files(cfg.recordings.expanduser())
     swept = cfg.recording_sweeps

@@ -8,7 +8,7 @@ from pathlib import Path
 # Imports make many objects and no garbage; collecting meanwhile costs a tenth of a short job.
 gc.set_threshold(100_000)
 
-from attractorlab.errors import InputError  # noqa: E402
+from attractorlab.checks.errors import InputError  # noqa: E402
 from attractorlab.pipeline.execute import execute  # noqa: E402
 from attractorlab.pipeline.messages import FAILED  # noqa: E402
 

@@ -8,9 +8,9 @@ import numpy as np
 import xarray as xr
 
 from attractorlab.claims.verdicts import Claim, Finding, above, all_of, below, exactly, judge, pick
-from attractorlab.intervals import Estimate
 from attractorlab.signals.readings import lineups
 from attractorlab.signals.settings import DEFAULT_READING
+from attractorlab.statistics.intervals import Estimate
 
 PAPER = "Carroll 2018"
 _SPROTT = list(ascii_uppercase[:19])

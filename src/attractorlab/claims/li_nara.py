@@ -20,8 +20,8 @@ from attractorlab.claims.verdicts import (
     judge,
     pick,
 )
-from attractorlab.intervals import RESAMPLES, Estimate, resample_counts
-from attractorlab.randomness import stream
+from attractorlab.statistics.intervals import RESAMPLES, Estimate, resample_counts
+from attractorlab.statistics.randomness import stream
 
 PAPER = "Li & Nara 2007"
 STABLE, RUINED = slice(300, None), slice(10, 40)

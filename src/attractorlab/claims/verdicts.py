@@ -7,7 +7,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 import numpy as np
 import xarray as xr
 
-from attractorlab.intervals import Estimate
+from attractorlab.statistics.intervals import Estimate
 
 HOLDS, FAILS, INCONCLUSIVE, DEPENDS = VERDICTS = ("holds", "fails", "inconclusive", "depends")
 Evidence = TypeVar("Evidence")

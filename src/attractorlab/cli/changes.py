@@ -4,8 +4,8 @@ import argparse
 from pathlib import Path
 from typing import Any
 
+from attractorlab.checks.errors import InputError
 from attractorlab.cli import options
-from attractorlab.errors import InputError
 
 
 def add_parser(subparsers: Any) -> None:
@@ -19,9 +19,9 @@ def add_parser(subparsers: Any) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     from attractorlab.cli import output
-    from attractorlab.recordings.changes import find_changes
-    from attractorlab.recordings.readers.recording import as_array
-    from attractorlab.recordings.readers.signals import read_signals
+    from attractorlab.io.recording import as_array
+    from attractorlab.io.signals import read_signals
+    from attractorlab.recordings.changes.search import find_changes
 
     file = arguments.file
     plot = options.plot_path(arguments, Path(f"{file.stem}-changes.png"), [file])

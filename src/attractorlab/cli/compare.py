@@ -5,8 +5,8 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from attractorlab.checks.errors import InputError
 from attractorlab.cli import options
-from attractorlab.errors import InputError
 
 
 def add_parser(subparsers: Any) -> None:

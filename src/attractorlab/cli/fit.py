@@ -4,8 +4,8 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from attractorlab.checks.errors import InputError
 from attractorlab.cli import options
-from attractorlab.errors import InputError
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -35,8 +35,8 @@ def add_parser(subparsers: Any) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from attractorlab import store
-    from attractorlab.arrays import whole_number
+    from attractorlab.caching import store
+    from attractorlab.checks.arrays import whole_number
     from attractorlab.cli import output
     from attractorlab.figures.recordings import confusion
     from attractorlab.recordings.labelled import read_labelled

@@ -24,8 +24,8 @@ def run(arguments: argparse.Namespace) -> None:
     import numpy as np
 
     from attractorlab.cli import output
-    from attractorlab.recordings.readers.recording import as_array
-    from attractorlab.recordings.readers.signals import read_signals
+    from attractorlab.io.recording import as_array
+    from attractorlab.io.signals import read_signals
 
     file = arguments.file
     plot = options.plot_path(arguments, Path(f"{file.stem}-inspect.png"), [file])

@@ -6,9 +6,9 @@ import sys
 from collections.abc import Sequence
 from types import ModuleType
 
-from attractorlab.cachedir import share_cache_root
+from attractorlab.caching.cachedir import share_cache_root
+from attractorlab.checks.errors import InputError
 from attractorlab.cli import changes, compare, example, fit, identify, inspect, reproduce
-from attractorlab.errors import InputError
 
 # Each has add_parser(subparsers), which sets the default ``run``: a function from the parsed
 # arguments to the exit status.

@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from attractorlab.errors import InputError
+from attractorlab.checks.errors import InputError
 
 if TYPE_CHECKING:
-    from attractorlab.recordings.settings import ReadingSettings
+    from attractorlab.io.settings import ReadingSettings
 
 _PICTURES = (".png", ".pdf", ".svg")
 
@@ -36,7 +36,7 @@ def add_reading(parser: argparse.ArgumentParser) -> None:
 
 
 def reading_of(arguments: argparse.Namespace) -> "ReadingSettings":
-    from attractorlab.recordings.settings import ReadingSettings, reading_settings
+    from attractorlab.io.settings import ReadingSettings, reading_settings
 
     return reading_settings(
         **{key: getattr(arguments, key) for key in ReadingSettings.model_fields}

@@ -15,7 +15,7 @@ from rich.status import Status
 from rich.table import Column, Table
 from rich.text import Text
 
-from attractorlab.errors import InputError
+from attractorlab.checks.errors import InputError
 
 if TYPE_CHECKING:
     from attractorlab.figures.style import Plate

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from attractorlab.errors import InputError
+from attractorlab.checks.errors import InputError
 
 _CHOOSES_EXECUTOR = ("--profile", "--workflow-profile", "--executor", "-e")
 

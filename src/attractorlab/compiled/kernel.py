@@ -10,8 +10,8 @@ import numba
 from filelock import FileLock
 from numba.core.compiler_lock import global_compiler_lock
 
-from attractorlab.cachedir import cache_root
-from attractorlab.codehash import code_hash
+from attractorlab.caching.cachedir import cache_root
+from attractorlab.caching.codehash import code_hash
 
 _njit: Any = partial(numba.njit, nogil=True, error_model="numpy")
 

@@ -22,7 +22,7 @@ from attractorlab.figures.style import (
     panels,
     plain,
 )
-from attractorlab.intervals import with_interval
+from attractorlab.statistics.intervals import with_interval
 
 METHODS = {
     "cubic": {"label": "cubic nodes", "color": BLUE, "marker": "o"},

@@ -5,8 +5,8 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
+from attractorlab.checks.errors import InputError
 from attractorlab.compiled.lanes import aligned_zeros
-from attractorlab.errors import InputError
 from attractorlab.identification.distance_kernel import (
     ABSOLUTE,
     EUCLIDEAN,

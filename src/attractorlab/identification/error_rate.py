@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from attractorlab.arrays import finite_array
-from attractorlab.errors import InputError
+from attractorlab.checks.arrays import finite_array
+from attractorlab.checks.errors import InputError
 from attractorlab.identification.distances import DistancesFrom, feature_distances
 
 _DISTANCES_HELD = 2**19

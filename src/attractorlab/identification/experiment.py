@@ -7,13 +7,13 @@ import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
-from attractorlab.errors import InputError
-from attractorlab.randomness import stream
+from attractorlab.checks.errors import InputError
 from attractorlab.reservoir.fitting import Fit
 from attractorlab.reservoir.model import Reservoir
 from attractorlab.reservoir.readout import fit_readouts, fitted_rows
 from attractorlab.reservoir.settings import ReadoutSettings
 from attractorlab.signals.sections import normalised
+from attractorlab.statistics.randomness import stream
 
 _SAMPLES_HELD = 5_000_000
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import xarray as xr
 
-from attractorlab.intervals import with_interval
+from attractorlab.statistics.intervals import with_interval
 
 DELAY_RULES = ("own", "common")
 _LONG_NAMES = {

@@ -6,8 +6,8 @@ from numpy.typing import NDArray
 
 from attractorlab.identification.distances import DistancesFrom, feature_distances
 from attractorlab.identification.error_rate import mistakes
-from attractorlab.intervals import resample_counts
 from attractorlab.signals.readings import lineups
+from attractorlab.statistics.intervals import resample_counts
 
 
 def score(distances_from: DistancesFrom, labelled: xr.Dataset, seed: int) -> xr.Dataset:

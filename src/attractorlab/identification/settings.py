@@ -4,8 +4,16 @@ from typing import Annotated, Literal
 
 from pydantic import Field, StrictBool
 
+from attractorlab.checks.settings import (
+    Ascending,
+    Count,
+    Distinct,
+    Natural,
+    NonNegative,
+    Settings,
+    Whole,
+)
 from attractorlab.reservoir.settings import Nodes, NodeSettings, ReadoutSettings
-from attractorlab.settings import Ascending, Count, Distinct, Natural, NonNegative, Settings, Whole
 
 PAPER_METHODS = ("cubic", "sigmoid", "density", "control")
 

@@ -6,9 +6,9 @@ import numpy as np
 import xarray as xr
 
 from attractorlab.identification.experiment import Sections, fit_sections
-from attractorlab.intervals import resample_counts
 from attractorlab.reservoir.model import Reservoir
 from attractorlab.reservoir.settings import NodeSettings, ReadoutSettings, TuningSettings
+from attractorlab.statistics.intervals import resample_counts
 
 
 def sweep_time_constant(

@@ -8,8 +8,8 @@ from typing import Any
 import xarray as xr
 from pydantic import ConfigDict, validate_call
 
-from attractorlab import store
-from attractorlab.errors import InputError
+from attractorlab.caching import store
+from attractorlab.checks.errors import InputError
 from attractorlab.pipeline.plan import function_hash
 from attractorlab.pipeline.receipts import RECEIPT_SUFFIX, Receipt, file_digest, text_digest
 

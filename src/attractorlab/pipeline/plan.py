@@ -21,8 +21,8 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from attractorlab.codehash import code_hash, source_file
-from attractorlab.errors import InputError
+from attractorlab.caching.codehash import code_hash, source_file
+from attractorlab.checks.errors import InputError
 from attractorlab.pipeline.receipts import file_digest, text_digest
 
 BRIEF = 2  # seconds, of a job that does little more than start

@@ -11,8 +11,8 @@ from typing import IO, Any
 
 import psutil
 
-from attractorlab.config import Config
-from attractorlab.errors import InputError
+from attractorlab.checks.errors import InputError
+from attractorlab.config.schema import Config
 from attractorlab.pipeline import freshness
 from attractorlab.pipeline.messages import failure_lines, verdict_line
 from attractorlab.pipeline.plan import BRIEF, Job, Plan, Rule

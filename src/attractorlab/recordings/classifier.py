@@ -12,14 +12,14 @@ from sklearn.utils import Tags, TransformerTags, check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
-from attractorlab import store
-from attractorlab.arrays import whole_number
-from attractorlab.errors import InputError
+from attractorlab.caching import store
+from attractorlab.checks.arrays import whole_number
+from attractorlab.checks.errors import InputError
+from attractorlab.checks.series import LEAST_LENGTH
+from attractorlab.fingerprints.fingerprint import DEFAULT_NODES, fingerprint_reservoir
 from attractorlab.recordings import model_file
 from attractorlab.recordings.collection import Collection, fingerprint_dataset
-from attractorlab.recordings.fingerprint import DEFAULT_NODES, fingerprint_reservoir
 from attractorlab.recordings.identifier import fit_identifier
-from attractorlab.recordings.series import LEAST_LENGTH
 from attractorlab.reservoir.model import Reservoir
 
 _ALWAYS_LONG_ENOUGH = 64

@@ -10,9 +10,8 @@ import xarray as xr
 from numpy.typing import NDArray
 from scipy.sparse import issparse
 
-from attractorlab.errors import InputError
-from attractorlab.recordings.fingerprint import Fingerprints, fingerprints, joined
-from attractorlab.recordings.series import (
+from attractorlab.checks.errors import InputError
+from attractorlab.checks.series import (
     LEAST_LENGTH,
     GapWarning,
     agreed_rate,
@@ -23,7 +22,8 @@ from attractorlab.recordings.series import (
     missing_samples,
     stated_rate,
 )
-from attractorlab.recordings.views import VIEWS
+from attractorlab.fingerprints.fingerprint import Fingerprints, fingerprints, joined
+from attractorlab.fingerprints.views import VIEWS
 from attractorlab.recordings.windows import ladder
 from attractorlab.reservoir.model import Reservoir
 

@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from attractorlab.errors import InputError
-from attractorlab.identification.gram_distances import one_blas_thread, steady_distances
+from attractorlab.checks.errors import InputError
+from attractorlab.checks.series import LEAST_LENGTH
+from attractorlab.fingerprints.embedding import fit_embedding
+from attractorlab.fingerprints.fingerprint import DEFAULT_NODES, fingerprint_reservoir
+from attractorlab.fingerprints.gram_distances import one_blas_thread, steady_distances
 from attractorlab.recordings.collection import Collection
-from attractorlab.recordings.embedding import fit_embedding
-from attractorlab.recordings.fingerprint import DEFAULT_NODES, fingerprint_reservoir
-from attractorlab.recordings.series import LEAST_LENGTH
 from attractorlab.recordings.windows import ladder
 
 MOST_CHANNELS_COMPARED = 2000  # over all the recordings

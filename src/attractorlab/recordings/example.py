@@ -5,12 +5,12 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from attractorlab.errors import InputError
-from attractorlab.randomness import stream
+from attractorlab.caching.store import replacing
+from attractorlab.checks.errors import InputError
 from attractorlab.signals.catalogue import SMALL_START, SPROTT
 from attractorlab.signals.flow import Flow
 from attractorlab.signals.integrate import integrate
-from attractorlab.store import replacing
+from attractorlab.statistics.randomness import stream
 
 KNOWN, UNSEEN = "BFKM", "Q"
 RATE, NOISE = 1000, 0.05

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import xarray as xr
 
+from attractorlab.io.settings import ReadingSettings
 from attractorlab.recordings.measuring import Excerpts, Source, in_common_form
-from attractorlab.recordings.settings import ReadingSettings
 from attractorlab.recordings.standard import Standard
 from attractorlab.recordings.sweeps import join_excerpts
 from attractorlab.recordings.training import Model, validate

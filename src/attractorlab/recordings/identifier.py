@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import softmax
 
-from attractorlab.identification.gram_distances import one_blas_thread
+from attractorlab.fingerprints.embedding import Embedding, fit_embedding
+from attractorlab.fingerprints.gram_distances import one_blas_thread
 from attractorlab.recordings.collection import Collection
-from attractorlab.recordings.embedding import Embedding, fit_embedding
 from attractorlab.recordings.kernel_ridge import KernelRidge, fit_kernel_ridge
 from attractorlab.recordings.novelty import Novelty, fit_novelty
 from attractorlab.recordings.windows import judged_by, ladder, training_windows, working_length

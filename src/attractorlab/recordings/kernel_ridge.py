@@ -12,7 +12,7 @@ from scipy.linalg.lapack import dpotri
 from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax
 
-from attractorlab.identification.gram_distances import (
+from attractorlab.fingerprints.gram_distances import (
     squared_distances,
     squared_distances_to,
     squared_norms,

@@ -4,16 +4,16 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from attractorlab.errors import InputError
+from attractorlab.checks.errors import InputError
+from attractorlab.checks.series import LEAST_LENGTH
+from attractorlab.io.contents import unnamed
+from attractorlab.io.listing import list_labelled
+from attractorlab.io.rows import read_ucr
+from attractorlab.io.settings import ReadingSettings
+from attractorlab.io.signals import Recording
+from attractorlab.io.suffixes import FORMATS
+from attractorlab.io.tables.layout import NoNumbersError
 from attractorlab.recordings.measuring import Source
-from attractorlab.recordings.readers.contents import unnamed
-from attractorlab.recordings.readers.listing import list_labelled
-from attractorlab.recordings.readers.rows import read_ucr
-from attractorlab.recordings.readers.signals import Recording
-from attractorlab.recordings.readers.suffixes import FORMATS
-from attractorlab.recordings.series import LEAST_LENGTH
-from attractorlab.recordings.settings import ReadingSettings
-from attractorlab.tables.layout import NoNumbersError
 
 _FORMS = (
     "a folder with a subfolder for each label, a sheet with the columns file and label, or a UCR "

@@ -8,11 +8,11 @@ from typing import NamedTuple
 import numpy as np
 import xarray as xr
 
-from attractorlab.errors import InputError
+from attractorlab.checks.errors import InputError
+from attractorlab.fingerprints.fingerprint import DEFAULT_NODES, fingerprint_reservoir
+from attractorlab.io.settings import ReadingSettings
+from attractorlab.io.signals import Recording, read_signals
 from attractorlab.recordings.collection import fingerprint_dataset
-from attractorlab.recordings.fingerprint import DEFAULT_NODES, fingerprint_reservoir
-from attractorlab.recordings.readers.signals import Recording, read_signals
-from attractorlab.recordings.settings import ReadingSettings
 from attractorlab.recordings.standard import Standard, conform
 
 

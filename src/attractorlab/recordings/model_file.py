@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from attractorlab.errors import InputError
-from attractorlab.recordings.embedding import Embedding
+from attractorlab.checks.errors import InputError
+from attractorlab.fingerprints.embedding import Embedding
+from attractorlab.fingerprints.views import VIEWS
 from attractorlab.recordings.identifier import Identifier
 from attractorlab.recordings.kernel_ridge import KernelRidge
 from attractorlab.recordings.novelty import Novelty
-from attractorlab.recordings.views import VIEWS
 from attractorlab.reservoir.model import Reservoir
 
 # Raise this with any change to the layout below, or to what a fingerprint or a point means.

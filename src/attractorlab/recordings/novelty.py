@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from attractorlab.identification.gram_distances import squared_distances_to, squared_norms
+from attractorlab.fingerprints.gram_distances import squared_distances_to, squared_norms
 
 # A class reaches this many standard deviations past its usual log squared distance, and at least
 # this factor in squared distance.

@@ -10,11 +10,11 @@ import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
-from attractorlab.errors import InputError
-from attractorlab.recordings.readers.contents import is_unnamed
-from attractorlab.recordings.readers.names import find_channels, match_channels
-from attractorlab.recordings.readers.signals import Recording
-from attractorlab.recordings.series import LEAST_LENGTH, SAME_RATE, check_series
+from attractorlab.checks.errors import InputError
+from attractorlab.checks.series import LEAST_LENGTH, SAME_RATE, check_series
+from attractorlab.io.contents import is_unnamed
+from attractorlab.io.names import find_channels, match_channels
+from attractorlab.io.signals import Recording
 
 _MOST_RAISED, _MOST_LOWERED = 1.1, 100
 

@@ -6,13 +6,13 @@ import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
-from attractorlab.errors import InputError
-from attractorlab.randomness import stream
+from attractorlab.checks.errors import InputError
+from attractorlab.checks.series import check_series
+from attractorlab.fingerprints.fingerprint import DEFAULT_NODES
 from attractorlab.recordings.accuracy import accuracy_from, accuracy_of
 from attractorlab.recordings.classifier import FingerprintClassifier
-from attractorlab.recordings.fingerprint import DEFAULT_NODES
-from attractorlab.recordings.series import check_series
 from attractorlab.recordings.validation import cross_validate
+from attractorlab.statistics.randomness import stream
 
 MOST_WINDOWS = 400  # in all, though each recording gives one
 _LONG_ENOUGH = 0.8  # the share of the recordings that must reach a length for it to be scored

@@ -6,12 +6,12 @@ from typing import NamedTuple, Self
 
 import xarray as xr
 
-from attractorlab import store
-from attractorlab.errors import InputError
+from attractorlab.caching import store
+from attractorlab.checks.errors import InputError
+from attractorlab.io.contents import unnamed
+from attractorlab.io.signals import Recording
 from attractorlab.recordings.accuracy import accuracy_of
 from attractorlab.recordings.classifier import FingerprintClassifier
-from attractorlab.recordings.readers.contents import unnamed
-from attractorlab.recordings.readers.signals import Recording
 from attractorlab.recordings.standard import Standard, conform
 from attractorlab.recordings.validation import cross_validate
 

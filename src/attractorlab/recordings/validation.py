@@ -6,8 +6,8 @@ import numpy as np
 import xarray as xr
 from numpy.typing import ArrayLike, NDArray
 
-from attractorlab.arrays import whole_number
-from attractorlab.errors import InputError
+from attractorlab.checks.arrays import whole_number
+from attractorlab.checks.errors import InputError
 from attractorlab.recordings.classifier import FingerprintClassifier, encode_labels
 from attractorlab.recordings.collection import Collection
 from attractorlab.recordings.identifier import fit_identifier

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from attractorlab.recordings.series import LEAST_LENGTH
+from attractorlab.checks.series import LEAST_LENGTH
 
 _ON_A_RUNG = 16
 _SHORTEST_RUNG = 128  # though a recording always has one rung, if it can be halved

@@ -13,11 +13,11 @@ import yaml
 from markdown_it import MarkdownIt
 from markupsafe import Markup
 
+from attractorlab.caching.store import library_versions
 from attractorlab.claims.firmness import firmness_table
 from attractorlab.claims.table import joined
 from attractorlab.claims.verdicts import VERDICTS
 from attractorlab.report.timings import job_timings, stage_timings
-from attractorlab.store import library_versions
 
 _SECTIONS = {
     "carroll": "Carroll 2018",

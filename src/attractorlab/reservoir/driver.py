@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from attractorlab.compiled.lanes import NATIVE, aligned_zeros, shape_of
-from attractorlab.reservoir.drive_kernel import PLANES, STATE, advance
+from attractorlab.reservoir.kernels.drive import PLANES, STATE, advance
 from attractorlab.reservoir.nodes import NodeType
 
 # Wide passes share each weight among more signals. Each width is compiled once.

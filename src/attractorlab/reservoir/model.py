@@ -7,12 +7,12 @@ import numpy as np
 import xarray as xr
 from numpy.typing import ArrayLike, NDArray
 
-from attractorlab.arrays import finite_array, whole_number
-from attractorlab.errors import InputError
-from attractorlab.randomness import stream
+from attractorlab.checks.arrays import finite_array, whole_number
+from attractorlab.checks.errors import InputError
 from attractorlab.reservoir.driver import Circuit, compressed_rows
 from attractorlab.reservoir.nodes import NODE_TYPES
 from attractorlab.reservoir.trajectory import trajectory
+from attractorlab.statistics.randomness import stream
 
 # The longest RK4 step, in units of 1/λ, that is stable for normalised signals with room to spare.
 _STABLE_STEP = 0.35

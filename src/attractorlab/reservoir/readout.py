@@ -6,13 +6,13 @@ import numpy as np
 import xarray as xr
 from numpy.typing import ArrayLike, NDArray
 
-from attractorlab.arrays import finite_array, whole_number
-from attractorlab.errors import InputError
+from attractorlab.checks.arrays import finite_array, whole_number
+from attractorlab.checks.errors import InputError
+from attractorlab.compiled.threads import thread_map
 from attractorlab.reservoir.driver import NARROW, lane_batches
 from attractorlab.reservoir.fitting import Fit, fit_states, states_folded, states_in_lanes
 from attractorlab.reservoir.model import Reservoir
 from attractorlab.signals.sections import normalised
-from attractorlab.threads import thread_map
 
 # Longer sections are folded. Length alone decides, so that a batch changes no section's rounding.
 _LONG = 50_000

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from attractorlab.compiled.lanes import NATIVE, aligned_zeros
 from attractorlab.reservoir.driver import width_for
-from attractorlab.reservoir.qr_kernel import NOTES, PANEL, absorb, back_substitute
+from attractorlab.reservoir.kernels.qr import NOTES, PANEL, absorb, back_substitute
 
 # Rows in a block, few enough to stay in cache. The rounding depends on it, so it never varies.
 BLOCK = 32

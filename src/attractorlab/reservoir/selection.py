@@ -3,6 +3,7 @@
 import numpy as np
 import xarray as xr
 
+from attractorlab.compiled.threads import thread_map
 from attractorlab.reservoir.driver import NARROW
 from attractorlab.reservoir.fitting import fit_states, states_folded
 from attractorlab.reservoir.model import Reservoir
@@ -11,7 +12,6 @@ from attractorlab.reservoir.settings import NodeSettings, ReadoutSettings, Selec
 from attractorlab.signals.flow import Flow, Sampling
 from attractorlab.signals.integrate import integrate
 from attractorlab.signals.sections import normalised
-from attractorlab.threads import thread_map
 
 
 def select_network(

@@ -4,7 +4,15 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from attractorlab.settings import Ascending, Count, Distinct, Natural, Number, Positive, Settings
+from attractorlab.checks.settings import (
+    Ascending,
+    Count,
+    Distinct,
+    Natural,
+    Number,
+    Positive,
+    Settings,
+)
 
 Nodes = Annotated[Count, Field(ge=2, le=5000)]
 

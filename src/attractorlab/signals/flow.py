@@ -5,7 +5,7 @@ from typing import Annotated, Self
 
 from pydantic import ConfigDict, Field, model_validator
 
-from attractorlab.settings import Count, Natural, Number, Positive, Settings
+from attractorlab.checks.settings import Count, Natural, Number, Positive, Settings
 from attractorlab.signals.equations import parse
 
 

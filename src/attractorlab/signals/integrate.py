@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from attractorlab.errors import InputError
+from attractorlab.checks.errors import InputError
+from attractorlab.compiled.threads import thread_map
 from attractorlab.signals.flow import Flow, Sampling
 from attractorlab.signals.rk4_kernel import Stepper
-from attractorlab.threads import thread_map
 
 _TOGETHER = 8  # flows in one vector
 _FAR = 1e12

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 import numpy as np
 from numpy.typing import NDArray
 
+from attractorlab.compiled.threads import thread_map
 from attractorlab.signals.flow import Flow, Sampling
 from attractorlab.signals.integrate import Team, teams
 from attractorlab.signals.rk4_kernel import Stepper
-from attractorlab.threads import thread_map
 
 _GAP = 1e-9
 _SAMPLES_APART = 20  # between resets of the gap: too few for a sampled flow to open it wide

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from attractorlab.errors import InputError
+from attractorlab.checks.errors import InputError
 
 
 def normalised(sections: NDArray[np.float64]) -> NDArray[np.float64]:

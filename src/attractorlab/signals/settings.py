@@ -4,7 +4,7 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from attractorlab.settings import Count, Distinct, Number, Settings
+from attractorlab.checks.settings import Count, Distinct, Number, Settings
 from attractorlab.signals.catalogue import SMALL_START, SPROTT
 from attractorlab.signals.flow import Flow, Sampling
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from attractorlab.arrays import finite_array, whole_number
-from attractorlab.errors import InputError
+from attractorlab.checks.arrays import finite_array, whole_number
+from attractorlab.checks.errors import InputError
 from attractorlab.signals.catalogue import SPROTT
 from attractorlab.signals.integrate import integrate
 

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from attractorlab.intervals import resample_counts, with_interval
 from attractorlab.signals.correlation import autocorrelation, first_crossing, first_minimum
 from attractorlab.signals.flow import Sampling
 from attractorlab.signals.integrate import integrate
 from attractorlab.signals.lyapunov import lyapunov_exponents
 from attractorlab.signals.ordinal import ordinal_information
 from attractorlab.signals.settings import Source, StatisticsSettings
+from attractorlab.statistics.intervals import resample_counts, with_interval
 
 _EXCERPT = 6000
 

@@ -3,12 +3,12 @@
 import numpy as np
 import xarray as xr
 
+from attractorlab.fingerprints.signal_distances import signal_distances
 from attractorlab.identification.experiment import Sections
 from attractorlab.identification.gather import stacked
 from attractorlab.identification.methods import for_every_delay_rule, score_methods
 from attractorlab.identification.scores import score
 from attractorlab.identification.settings import PAPER_METHODS, Setup
-from attractorlab.identification.signal_distances import signal_distances
 
 
 def score_identifiers(

@@ -4,8 +4,8 @@ from typing import Annotated
 
 from pydantic import Field
 
+from attractorlab.checks.settings import Ascending, Count, Distinct, Natural, NonNegative, Settings
 from attractorlab.reservoir.settings import Nodes, TuningSettings
-from attractorlab.settings import Ascending, Count, Distinct, Natural, NonNegative, Settings
 
 
 class IdentifierSettings(Settings):

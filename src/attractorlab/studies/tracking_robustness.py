@@ -4,7 +4,7 @@ import xarray as xr
 
 from attractorlab.claims.li_nara import CLAIMS, PAPER, RUINED, STABLE, Evidence
 from attractorlab.claims.verdicts import judge
-from attractorlab.randomness import stream
+from attractorlab.statistics.randomness import stream
 from attractorlab.tracking.basins import volumes
 from attractorlab.tracking.bifurcation import overlaps
 from attractorlab.tracking.motions import free_motions

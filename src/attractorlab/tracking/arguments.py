@@ -4,8 +4,8 @@ from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
-from attractorlab.errors import InputError
-from attractorlab.settings import Settings
+from attractorlab.checks.errors import InputError
+from attractorlab.checks.settings import Settings
 
 Model = TypeVar("Model", bound=Settings)
 

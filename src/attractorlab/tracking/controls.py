@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from attractorlab.randomness import stream
+from attractorlab.statistics.randomness import stream
 from attractorlab.tracking.chaotic_search import ChaoticSearch
 from attractorlab.tracking.controller import Chasers
 from attractorlab.tracking.network import DIRECTIONS, CycleNetwork

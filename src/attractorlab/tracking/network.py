@@ -9,8 +9,8 @@ import numpy as np
 import xarray as xr
 from numpy.typing import ArrayLike, NDArray
 
-from attractorlab.errors import InputError
-from attractorlab.randomness import stream
+from attractorlab.checks.errors import InputError
+from attractorlab.statistics.randomness import stream
 from attractorlab.tracking.arguments import checked
 from attractorlab.tracking.full_map import FullMap
 from attractorlab.tracking.labels import labelled

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from attractorlab.randomness import stream
+from attractorlab.statistics.randomness import stream
 from attractorlab.tracking.network import CycleNetwork, random_inputs
 from attractorlab.tracking.sparse_map import SparseMap
 

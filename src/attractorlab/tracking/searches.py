@@ -3,7 +3,7 @@
 import numpy as np
 import xarray as xr
 
-from attractorlab.intervals import resample_counts, with_interval
+from attractorlab.statistics.intervals import resample_counts, with_interval
 from attractorlab.tracking.chaotic_search import ChaoticSearch
 from attractorlab.tracking.controller import MISSED
 from attractorlab.tracking.controls import OTHER_SEARCHES, Blind

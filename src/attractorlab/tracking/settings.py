@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self, get_args
 
 from pydantic import Field, model_validator
 
-from attractorlab.settings import Ascending, Count, Distinct, Natural, Positive, Settings
+from attractorlab.checks.settings import Ascending, Count, Distinct, Natural, Positive, Settings
 
 Trajectory = Literal["circle", "LT1", "LT2", "LT3", "LT4", "LT5", "LT6", "LT7", "LT8"]
 TRAJECTORIES: tuple[Trajectory, ...] = get_args(Trajectory)

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from attractorlab.errors import InputError
-from attractorlab.threads import thread_map
+from attractorlab.checks.errors import InputError
+from attractorlab.compiled.threads import thread_map
 from attractorlab.tracking.arguments import checked
 from attractorlab.tracking.chaotic_search import ChaoticSearch
 from attractorlab.tracking.controller import MISSED, Search, chase

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from attractorlab.errors import InputError
+from attractorlab.checks.errors import InputError
 from attractorlab.tracking.settings import TRAJECTORIES, ChaseSettings
 
 # The paper's trajectories by name, or any names with their waypoints (point, 2).

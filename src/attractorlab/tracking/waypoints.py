@@ -5,8 +5,8 @@ from pathlib import Path
 
 import xarray as xr
 
-from attractorlab.errors import InputError
-from attractorlab.tables.numbers import read_table
+from attractorlab.checks.errors import InputError
+from attractorlab.io.tables.numbers import read_table
 from attractorlab.tracking.labels import labelled
 from attractorlab.tracking.targets import checked_waypoints
 

@@ -4,8 +4,8 @@ import numpy as np
 import xarray as xr
 
 from attractorlab.figures.style import BLUE, GREY, ORANGE, PAGE, Plate, band, panels, plain, styled
-from attractorlab.intervals import with_interval
 from attractorlab.signals.readings import lineups
+from attractorlab.statistics.intervals import with_interval
 
 _EMBEDDING_DELAY = 2
 

@@ -4,8 +4,8 @@ import xarray as xr
 from matplotlib.ticker import MaxNLocator
 
 from attractorlab.figures.style import BLUE, GREY, PAGE, RED, Plate, band, panels, styled
-from attractorlab.intervals import with_interval
 from attractorlab.signals.readings import lineups
+from attractorlab.statistics.intervals import with_interval
 
 
 @styled

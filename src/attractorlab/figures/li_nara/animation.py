@@ -10,9 +10,9 @@ from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from matplotlib.patches import Circle
 
+from attractorlab.caching.store import replacing
 from attractorlab.figures.li_nara.chases import played, segments
 from attractorlab.figures.style import ORANGE, SKY, styled
-from attractorlab.store import replacing
 
 _NIGHT, _DUSK = "#0D1321", "#56607A"
 _MOST_FRAMES, _HELD_FRAMES, _RATE = 130, 24, 20

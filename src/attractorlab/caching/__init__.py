@@ -1,0 +1,1 @@
+"""Keys, receipts and code hashes, and netCDF in and out."""

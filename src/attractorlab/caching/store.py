@@ -1,0 +1,65 @@
+"""Files on disk: written whole or not at all, and netCDF that says what made it."""
+
+import math
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.metadata import version
+from pathlib import Path
+
+import xarray as xr
+
+from attractorlab.checks.errors import InputError
+
+# HDF5's locks fail on some cluster file systems, and a renamed file needs none.
+os.environ.setdefault("HDF5_USE_FILE_LOCKING", "FALSE")
+
+_LIBRARIES = ("attractorlab", "numpy", "scipy", "numba", "xarray", "netCDF4", "matplotlib")
+
+
+def library_versions() -> str:
+    return ", ".join(f"{name} {version(name)}" for name in _LIBRARIES)
+
+
+@contextmanager
+def replacing(path: str | Path) -> Iterator[Path]:
+    """A temporary name to write to, which becomes ``path`` only if the block succeeds."""
+    path = Path(path)
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".writing-") as folder:
+            draft = Path(folder) / path.name
+            yield draft
+            with draft.open("rb") as written:
+                os.fsync(written.fileno())
+            draft.replace(path)
+    except OSError as error:
+        raise InputError(f"{path}: cannot be written: {error.strerror or error}") from error
+
+
+def save(dataset: xr.Dataset, path: str | Path) -> None:
+    """Write netCDF, with the library versions among its attributes."""
+    with replacing(path) as draft:
+        try:
+            dataset.assign_attrs(versions=library_versions()).to_netcdf(draft, engine="netcdf4")
+        except RuntimeError as error:
+            # netCDF reports a failed write without the system's reason.
+            raise OSError(f"{error} (is the disk full?)") from error
+
+
+def load(path: str | Path, lazily_above: float = math.inf) -> xr.Dataset:
+    """Read a netCDF file. HDF5 records its own length, so a truncated one is refused.
+
+    A file of more than ``lazily_above`` bytes stays open, and is read a slice at a time.
+    """
+    try:
+        read = xr.open_dataset if Path(path).stat().st_size > lazily_above else xr.load_dataset
+        dataset = read(path, engine="netcdf4")
+    except FileNotFoundError as error:
+        raise InputError(f"{path}: no such file") from error
+    except (OSError, RuntimeError) as error:
+        raise InputError(f"{path}: not a whole netCDF file ({error})") from error
+    for variable in dataset.variables.values():
+        variable.encoding = {}
+    return dataset

@@ -1,0 +1,1 @@
+"""The whole config: its schema, reading YAML, and the generated reference."""

@@ -1,0 +1,1 @@
+"""What a small reservoir makes of a signal, and the distances between such fingerprints."""

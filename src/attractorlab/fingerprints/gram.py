@@ -1,0 +1,143 @@
+"""Gram matrices: all that a linear readout can learn from a reservoir's answer to a signal.
+
+A symmetric matrix is *packed* as its lower triangle, row by row.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from attractorlab.compiled.lanes import NATIVE, aligned_zeros, shape_of
+from attractorlab.compiled.threads import thread_map
+from attractorlab.fingerprints.kernels.gram_sums import (
+    DEPTH,
+    TILE,
+    add_products,
+    add_to_owners,
+    fill_block,
+    fill_lead_ins,
+)
+from attractorlab.reservoir.driver import Circuit, Driver, lane_batches, width_for
+from attractorlab.reservoir.model import Reservoir
+
+# A long signal fills the lanes with pieces of this many rows, each led in by the samples before it.
+PIECE, LEAD_IN = 4096, 32
+_BLOCK = 64
+_BATCHES_A_TASK, _TASKS_HELD = 8, 16
+
+
+class Joined(NamedTuple):
+    """Many signals in one array."""
+
+    samples: NDArray[np.float64]
+    kept: NDArray[np.bool_]  # for each sample, whether its row counts; empty if all do
+    starts: NDArray[np.intp]
+    lengths: NDArray[np.intp]
+    owners: NDArray[np.intp]  # the matrix that each signal adds to
+
+
+def _lane_sums(
+    circuit: Circuit, signals: Joined, delays: NDArray[np.intp], batches: list[NDArray[np.intp]]
+) -> list[NDArray[np.float64]]:
+    count = math.ceil((circuit.nodes + len(delays) + 1) / TILE)
+    panels = aligned_zeros((count, DEPTH, TILE, NATIVE))
+    width = width_for(max(map(len, batches)))
+    driver = Driver(circuit, width, _BLOCK)
+    samples = aligned_zeros((_BLOCK + delays.max(initial=0), width))
+    weights = aligned_zeros((_BLOCK, width))
+    found = []
+    for pieces in batches:
+        driver.state[:] = 0
+        fill_lead_ins(signals.samples, pieces, samples[:LEAD_IN])
+        driver.advance(samples[:LEAD_IN].T)
+        groups, longest = math.ceil(len(pieces) / NATIVE), int(pieces[0, 3])
+        sums = aligned_zeros((groups, count * (count + 1) // 2 * TILE**2, NATIVE))
+        for begin in range(0, longest, _BLOCK):
+            fill_block(signals.samples, signals.kept, pieces, begin, samples, weights)
+            states = driver.advance(samples[: min(_BLOCK, longest - begin)].T)
+            add_products(states, samples, weights, delays, panels, sums, shape_of(NATIVE))
+        found.append(sums)
+    return found
+
+
+def packed_grams(
+    reservoir: Reservoir, signals: Joined, matrices: int, delays: Sequence[int], washout: int
+) -> NDArray[np.float64]:
+    """What ``gram_matrices`` finds, packed (matrix, entry) and summed by owner."""
+    if min([washout, *delays]) < 0:
+        raise ValueError(f"the washout and delays cannot be negative: {washout}, {delays}")
+    if (signals.starts + signals.lengths > len(signals.samples)).any() or (
+        (signals.owners >= matrices).any() or len(signals.kept) not in (0, len(signals.samples))
+    ):
+        raise ValueError("the joined signals do not fit their samples, mask or matrices")
+    ends = signals.lengths - max(delays, default=0)
+    counts = np.maximum(-((washout - ends) // PIECE), 0)
+    of = np.repeat(np.arange(len(counts)), counts)
+    firsts = washout + PIECE * (np.arange(len(of)) - (np.cumsum(counts) - counts)[of])
+    rows = np.minimum(PIECE, ends[of] - firsts)
+    # Like lengths share a pass. The sort is stable, so an owner's pieces add up in one order.
+    order = np.argsort(-rows, kind="stable")
+    pieces = np.column_stack([signals.starts[of], signals.lengths[of], firsts, rows])[order]
+    owners = signals.owners[of[order]]
+
+    row, column = np.tril_indices(reservoir.nodes + len(delays) + 1)
+    tile = row // TILE * (row // TILE + 1) // 2 + column // TILE
+    places = ((tile * TILE + row % TILE) * TILE + column % TILE).astype(np.uintp)
+    grams = np.zeros((matrices, len(places)))
+    circuit, steps, batches = reservoir.circuit, np.array(delays, np.intp), lane_batches(len(of))
+
+    def run(task: list[slice]) -> list[NDArray[np.float64]]:
+        return _lane_sums(circuit, signals, steps, [pieces[batch] for batch in task])
+
+    tasks = [batches[at : at + _BATCHES_A_TASK] for at in range(0, len(batches), _BATCHES_A_TASK)]
+    for at in range(0, len(tasks), _TASKS_HELD):
+        held = tasks[at : at + _TASKS_HELD]
+        for task, found in zip(held, thread_map(run, held), strict=True):
+            for batch, sums in zip(task, found, strict=True):
+                add_to_owners(sums, places, owners[batch], grams)
+    if not (finite := np.isfinite(grams[:, row == column]).all(axis=1)).all():
+        raise reservoir.divergence(f"signal {np.argmin(finite)}")
+    return grams
+
+
+def join(signals: Sequence[NDArray[np.float64]]) -> Joined:
+    """Signals that each have a matrix of their own."""
+    lengths = np.array([len(signal) for signal in signals], np.intp)
+    return Joined(
+        np.concatenate([np.empty(0), *signals]),
+        np.empty(0, bool),
+        np.cumsum(lengths) - lengths,
+        lengths,
+        np.arange(len(signals)),
+    )
+
+
+def gram_matrices(
+    reservoir: Reservoir,
+    signals: Sequence[NDArray[np.float64]],
+    delays: Sequence[int] = (1,),
+    washout: int = 0,
+    kept: Sequence[NDArray[np.bool_] | None] | None = None,
+) -> NDArray[np.float64]:
+    """ΞᵀΞ (signal, column, column), where row t of Ξ is [R(t), s(t + delay) for each delay, 1].
+
+    So the last entry counts the rows. They run from ``washout`` to the end less the longest delay,
+    leaving out those that a signal's mask in ``kept`` marks False. The signals are taken as given
+    and may differ in length; one that is too short gets zeros. Each is led in by its own mirror
+    image, so the reservoir must forget within about LEAD_IN samples.
+
+    No states are kept, and a matrix is the same bits whatever the other signals and the threads.
+    """
+    together = join(signals)
+    if kept is not None:
+        together = together._replace(kept=np.ones(len(together.samples), bool))
+        for start, mask in zip(together.starts, kept, strict=True):
+            if mask is not None:
+                together.kept[start : start + len(mask)] = mask
+    packed = packed_grams(reservoir, together, len(signals), delays, washout)
+    row, column = np.indices((reservoir.nodes + len(delays) + 1,) * 2)
+    row, column = np.maximum(row, column), np.minimum(row, column)
+    return packed.take(row * (row + 1) // 2 + column, axis=1)

@@ -1,0 +1,127 @@
+"""Label sheets: tables that give each file its label."""
+
+import csv
+import re
+from collections import Counter
+from functools import cache
+from pathlib import Path
+from unicodedata import normalize
+
+from attractorlab.checks.errors import InputError
+from attractorlab.io.suffixes import FORMATS
+from attractorlab.io.tables.dialect import SEPARATORS, Dialect
+from attractorlab.io.tables.text import open_text
+
+MAX_ROWS = 100_000
+_TRIED_LINES, _TRIED_CELLS = 50, 30
+_LABEL_NAMES = ("label", "labels", "class", "condition", "category", "system", "target", "state")
+
+
+class _Finder:
+    """Finds a file beside the sheet however it is typed: in any case, or without its ending."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._names = cache(self._list)
+
+    @staticmethod
+    def _list(folder: Path) -> dict[str, list[Path]]:
+        names: dict[str, list[Path]] = {}
+        for path in folder.iterdir() if folder.is_dir() else ():
+            stem = path.stem if path.suffix.lower() in FORMATS else path.name
+            for key in {_folded(path.name), _folded(stem)}:
+                names.setdefault(key, []).append(path)
+        return names
+
+    def find(self, cell: str) -> Path | None:
+        typed = Path(cell.replace("\\", "/"))
+        path = self.folder / typed.anchor
+        for part in typed.parts[bool(typed.anchor) :]:
+            found = [path / part] if part == ".." else self._names(path).get(_folded(part), [])
+            found = [one for one in found if one.name == part] or found
+            if len(found) != 1:
+                return None
+            path = found[0]
+        return path if path.is_file() else None
+
+    def names_a_file(self, cell: str) -> bool:
+        return Path(cell).suffix.lower() in FORMATS or self.find(cell) is not None
+
+
+def _folded(name: str) -> str:
+    return normalize("NFC", name).casefold()
+
+
+def read_sheet(path: Path) -> list[tuple[Path, str]] | None:
+    """Each file with its label, as typed. None if this is no label sheet."""
+    finder = _Finder(path.parent)
+    with open_text(path) as text:
+        head = [line[:2000] for line in text.readlines(2**16)[:_TRIED_LINES]]
+        votes = Counter(
+            (mark, at)
+            for mark in SEPARATORS
+            for row in map(Dialect(mark, ".").split, head)
+            if 1 < len(row) <= _TRIED_CELLS
+            for at, cell in enumerate(row)
+            if finder.names_a_file(cell)
+            for _ in range(1 + (finder.find(cell) is not None))
+        )
+        if not votes:
+            return None
+        (separator, column), _ = votes.most_common(1)[0]
+        text.seek(0)
+        reader = csv.reader(text, delimiter=separator, skipinitialspace=True)
+        rows = []
+        try:
+            for row in reader:
+                if any(cells := [cell.strip() for cell in row]):
+                    rows.append((reader.line_num, cells + [""] * _TRIED_CELLS))
+                if len(rows) > MAX_ROWS:
+                    raise InputError(f"{path}: has over {MAX_ROWS:,} rows, which is the most")
+        except csv.Error as error:
+            raise InputError(f"{path}, line {reader.line_num}: {error}") from error
+    return _pairs(path, rows, column, finder)
+
+
+def _pairs(
+    path: Path, rows: list[tuple[int, list[str]]], column: int, finder: _Finder
+) -> list[tuple[Path, str]]:
+    def is_header(cells: list[str]) -> bool:
+        return any(cell.casefold() in _LABEL_NAMES for cell in cells)
+
+    def is_entry(cells: list[str]) -> bool:
+        if sum(map(bool, cells)) > 1:
+            return finder.names_a_file(cells[column])
+        return finder.find(cells[column]) not in (None, path)  # or else a title
+
+    first = next((at for at, (_, cells) in enumerate(rows) if is_entry(cells)), len(rows))
+    headers = [at for at in range(len(rows[:_TRIED_LINES])) if is_header(rows[at][1])]
+    headers = [at for at in headers if not finder.names_a_file(rows[at][1][column])]
+    header = rows[headers[0]][1] if headers else []
+    body = rows[headers[0] + 1 :] if headers else rows[first:]
+    # A row of dashes or a closing code fence is neither file nor label.
+    body = [(line, cells) for line, cells in body if re.search(r"\w", "".join(cells))]
+    label_column = _label_column(path, header, [cells for _, cells in body], column)
+    labels: dict[Path, str] = {}
+    for line, cells in body:
+        file, label = finder.find(cells[column]), normalize("NFC", cells[label_column])
+        if file is None:
+            raise InputError(f"{path}, line {line}: no file {cells[column]!r} in {path.parent}")
+        if not label:
+            raise InputError(f"{path}, line {line}: {cells[column]} has no label")
+        if labels.setdefault(file, label) != label:
+            raise InputError(
+                f"{path}, line {line}: {cells[column]} is labelled {labels[file]!r} and {label!r}"
+            )
+    return list(labels.items())
+
+
+def _label_column(path: Path, header: list[str], body: list[list[str]], files: int) -> int:
+    names = [cell.casefold() for cell in header]
+    for name in _LABEL_NAMES:
+        if name in names:
+            return names.index(name)
+    used = {at for cells in body for at, cell in enumerate(cells) if cell} - {files}
+    if len(used) != 1:
+        raise InputError(f"{path}: cannot tell which column holds the labels; head it 'label'")
+    return used.pop()

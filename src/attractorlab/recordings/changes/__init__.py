@@ -1,0 +1,1 @@
+"""Finding and describing changes in a signal's dynamics."""

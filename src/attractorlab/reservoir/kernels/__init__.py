@@ -1,0 +1,1 @@
+"""The compiled loops that drive a reservoir and fit its readout."""

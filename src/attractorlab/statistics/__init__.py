@@ -1,0 +1,1 @@
+"""Random streams, and intervals from resampling."""

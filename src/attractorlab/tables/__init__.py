@@ -1,3 +1,0 @@
-"""Text tables as instruments and spreadsheets save them."""
-
-from attractorlab.tables.numbers import read_table as read_table

@@ -1,0 +1,29 @@
+import numpy as np
+import pytest
+import xarray as xr
+
+from attractorlab.caching import store
+from attractorlab.checks.errors import InputError
+
+
+@pytest.mark.parametrize("lazily_above", [0, np.inf])
+@pytest.mark.parametrize("kept", [0, 0.01, 0.5, 0.99999])
+def test_a_truncated_file_is_never_read(tmp_path, kept, lazily_above):
+    path = tmp_path / "données.nc"
+    store.save(xr.Dataset({"x": ("t", np.arange(5000.0))}), path)
+    assert store.load(path).x[-1] == 4999
+    path.write_bytes(path.read_bytes()[: int(kept * path.stat().st_size)])
+    with pytest.raises(InputError, match=r"données\.nc: not a whole netCDF file"):
+        store.load(path, lazily_above)
+
+
+def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
+    def fail_half_way():
+        with store.replacing(tmp_path / "kept.txt") as draft:
+            draft.write_text("ha")
+            raise OSError(28, "No space left on device")
+
+    (tmp_path / "kept.txt").write_text("whole")
+    with pytest.raises(InputError, match=r"kept\.txt: cannot be written: No space"):
+        fail_half_way()
+    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"kept.txt": "whole"}

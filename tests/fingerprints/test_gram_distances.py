@@ -1,0 +1,74 @@
+import numpy as np
+import pytest
+from scipy.linalg import eigh
+from scipy.spatial.distance import cdist
+
+from attractorlab.fingerprints.gram_distances import (
+    PRIOR_ROWS,
+    coordinates,
+    packed_covariances,
+    squared_distances,
+    squared_distances_to,
+    steady_distances,
+)
+
+
+def pack(matrices):
+    return matrices[..., *np.tril_indices(matrices.shape[-1])]
+
+
+def random_covariances(count, size, rows):
+    draws = np.random.default_rng(size).normal(size=(count, size, rows))
+    return draws @ draws.swapaxes(1, 2) / rows
+
+
+def test_packed_covariances_match_numpy():
+    rows = np.column_stack([np.random.default_rng(0).normal(3, 1, (50, 4)), np.ones(50)])
+    found = packed_covariances(pack(np.array([rows.T @ rows, np.zeros((5, 5))])))
+    np.testing.assert_allclose(found, [pack(np.cov(rows[:, :4].T, ddof=0)), np.zeros(10)])
+
+
+@pytest.mark.parametrize(("count", "size"), [(1, 2), (19, 7)])
+def test_coordinates_match_numpy(count, size):
+    reference, *matrices = random_covariances(count + 1, size, 30)
+    rows, ridge = np.arange(count) * 7.0 + 3, 1e-3 * np.eye(size)
+    whitener = np.linalg.inv(np.linalg.cholesky(reference + ridge))
+    expected = []
+    for matrix, n in zip(matrices, rows, strict=True):
+        shrunk = (n * matrix + PRIOR_ROWS * reference) / (n + PRIOR_ROWS) + ridge
+        factor = np.linalg.cholesky(whitener @ shrunk @ whitener.T)
+        diagonal = np.diag(factor)
+        expected.append(
+            pack(np.tril(factor / diagonal, -1) * 2**0.5 + np.diag(2 * np.log(diagonal)))
+        )
+    found = coordinates(pack(np.array(matrices)), rows, pack(reference), 1e-3)
+    np.testing.assert_allclose(found, expected, atol=1e-12)
+
+
+def test_near_the_reference_the_distance_is_the_affine_invariant_one():
+    reference, *others = random_covariances(3, 6, 12)
+    near = reference + 1e-4 * np.array(others)
+    points = coordinates(pack(near), np.full(2, 1e12), pack(reference), 0)
+    expected = np.square(np.log(eigh(*near, eigvals_only=True))).sum()
+    assert squared_distances(points)[0, 1] == pytest.approx(expected, rel=0.01)
+
+
+@pytest.mark.parametrize(("points", "others"), [(1, 1), (70, 8)])
+def test_distances_to_others_match_scipy(points, others):
+    these, those = np.split(np.random.default_rng(0).normal(size=(points + others, 9)), [points])
+    expected = cdist(these, those, "sqeuclidean")
+    np.testing.assert_allclose(squared_distances_to(these, those), expected)
+
+
+@pytest.mark.parametrize("features", [30, 200])
+def test_what_differs_between_halves_does_not_count(features):
+    random = np.random.default_rng(0)
+    system = np.repeat([0, 1], 20)
+    halves = random.normal(0, 0.02, (2, 40, features))
+    halves[:, :, 0] += system
+    halves[:, :, 1] += random.normal(0, 5, (2, 40))
+    distances = steady_distances(halves.mean(axis=0), *halves)
+    plain = squared_distances(halves.mean(axis=0))
+    same = system == system[:, None]
+    assert np.median(distances[~same]) > 3 * np.median(distances[same])
+    assert np.median(plain[~same]) < 1.5 * np.median(plain[same])
