@@ -7,27 +7,47 @@ if TYPE_CHECKING:
     from attractorlab.checks.errors import InputError as InputError
     from attractorlab.fingerprints.signal_distances import signal_distances as signal_distances
     from attractorlab.identification.error_rate import error_probability as error_probability
+    from attractorlab.identification.error_rate import (
+        error_probability_interval as error_probability_interval,
+    )
+    from attractorlab.io.labelled import read_labelled as read_labelled
     from attractorlab.io.recording import read_recording as read_recording
+    from attractorlab.recordings.changes.description import describe_changes as describe_changes
     from attractorlab.recordings.changes.search import find_changes as find_changes
     from attractorlab.recordings.classifier import FingerprintClassifier as FingerprintClassifier
+    from attractorlab.recordings.detector import NoveltyDetector as NoveltyDetector
+    from attractorlab.recordings.model_file import load_model as load_model
+    from attractorlab.recordings.timeline import timeline as timeline
+    from attractorlab.recordings.transformer import FingerprintTransformer as FingerprintTransformer
     from attractorlab.reservoir.model import Reservoir as Reservoir
     from attractorlab.reservoir.readout import coefficients as coefficients
+    from attractorlab.reservoir.selection import select_network as select_network
     from attractorlab.signals.sprott import sprott as sprott
+    from attractorlab.tracking.chase import chase as chase
     from attractorlab.tracking.network import CycleNetwork as CycleNetwork
     from attractorlab.tracking.success import success_rate as success_rate
 
 _HOMES = {
     "CycleNetwork": "tracking.network",
     "FingerprintClassifier": "recordings.classifier",
+    "FingerprintTransformer": "recordings.transformer",
     "InputError": "checks.errors",
+    "NoveltyDetector": "recordings.detector",
     "Reservoir": "reservoir.model",
+    "chase": "tracking.chase",
     "coefficients": "reservoir.readout",
+    "describe_changes": "recordings.changes.description",
     "error_probability": "identification.error_rate",
+    "error_probability_interval": "identification.error_rate",
     "find_changes": "recordings.changes.search",
+    "load_model": "recordings.model_file",
+    "read_labelled": "io.labelled",
     "read_recording": "io.recording",
+    "select_network": "reservoir.selection",
     "signal_distances": "fingerprints.signal_distances",
     "sprott": "signals.sprott",
     "success_rate": "tracking.success",
+    "timeline": "recordings.timeline",
 }
 __all__ = list(_HOMES)
 
