@@ -3,8 +3,10 @@
 import math
 import os
 import tempfile
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
@@ -15,9 +17,13 @@ from attractorlab.checks.errors import InputError
 # HDF5's locks fail on some cluster file systems, and a renamed file needs none.
 os.environ.setdefault("HDF5_USE_FILE_LOCKING", "FALSE")
 
+# The netCDF and HDF5 libraries crash when two threads enter them, even for different files.
+HDF5_LOCK = threading.RLock()
+
 _LIBRARIES = ("attractorlab", "numpy", "scipy", "numba", "xarray", "netCDF4", "matplotlib")
 
 
+@cache
 def library_versions() -> str:
     return ", ".join(f"{name} {version(name)}" for name in _LIBRARIES)
 
@@ -40,7 +46,7 @@ def replacing(path: str | Path) -> Iterator[Path]:
 
 def save(dataset: xr.Dataset, path: str | Path) -> None:
     """Write netCDF, with the library versions among its attributes."""
-    with replacing(path) as draft:
+    with replacing(path) as draft, HDF5_LOCK:
         try:
             dataset.assign_attrs(versions=library_versions()).to_netcdf(draft, engine="netcdf4")
         except RuntimeError as error:
@@ -55,7 +61,8 @@ def load(path: str | Path, lazily_above: float = math.inf) -> xr.Dataset:
     """
     try:
         read = xr.open_dataset if Path(path).stat().st_size > lazily_above else xr.load_dataset
-        dataset = read(path, engine="netcdf4")
+        with HDF5_LOCK:
+            dataset = read(path, engine="netcdf4")
     except FileNotFoundError as error:
         raise InputError(f"{path}: no such file") from error
     except (OSError, RuntimeError) as error:
