@@ -1,12 +1,11 @@
 """A flow: its equations, its start and how it is sampled."""
 
-import keyword
 from typing import Annotated, Self
 
 from pydantic import ConfigDict, Field, model_validator
 
 from attractorlab.checks.settings import Count, Natural, Number, Positive, Settings
-from attractorlab.signals.equations import parse
+from attractorlab.compiled.formula import check_names, parse
 
 
 class Sampling(Settings):
@@ -30,18 +29,14 @@ class Flow(Settings):
     @model_validator(mode="after")
     def _check(self) -> Self:
         variables, names = list(self.equations), [*self.equations, *self.parameters]
-        for name in names:
-            if not name.isidentifier() or keyword.iskeyword(name) or names.count(name) > 1:
-                raise ValueError(
-                    f"{name!r} cannot name a variable or parameter: it is taken or not a name"
-                )
+        check_names(names)
         if len(self.start) != len(variables):
             raise ValueError(f"start needs one value for each of {', '.join(variables)}")
         if self.observe not in (None, *variables):
             raise ValueError(f"observe must be one of {', '.join(variables)}, not {self.observe}")
         for variable, text in self.equations.items():
             try:
-                parse(text, names)
+                parse(text, dict.fromkeys([*names, "t"], 0.0))
             except ValueError as error:
                 raise ValueError(f"equations.{variable}: {error}") from None
         return self

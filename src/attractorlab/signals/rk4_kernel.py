@@ -16,9 +16,10 @@ import numpy as np
 from llvmlite import ir
 from numpy.typing import NDArray
 
-from attractorlab.signals.equations import CONSTANTS, TIME, parse
+from attractorlab.compiled.formula import Term, Variable, parse
+from attractorlab.compiled.formula_functions import LANE, REAL, constants
+from attractorlab.compiled.formula_lanes import emit
 from attractorlab.signals.flow import Flow
-from attractorlab.signals.lane_equations import LANE, REAL, Term, Variable, constants, emit, lowered
 
 _WHOLE = ir.IntType(64)
 _BUILDING = threading.Lock()
@@ -26,9 +27,9 @@ _BUILDING = threading.Lock()
 
 def _rates(flow: Flow, variables: int) -> list[Term]:
     """The rate of each of ``variables``: the flow's own, then unused ones, and last the time."""
-    known: dict[str, Term] = {TIME: Variable(variables - 1), **CONSTANTS, **flow.parameters}
+    known: dict[str, Term] = {"t": Variable(variables - 1), **flow.parameters}
     known |= {name: Variable(place) for place, name in enumerate(flow.equations)}
-    own = [lowered(parse(text, known), known) for text in flow.equations.values()]
+    own = [parse(text, known) for text in flow.equations.values()]
     return [*own, *[0.0] * (variables - len(own) - 1), 1.0]
 
 

@@ -1,0 +1,87 @@
+"""The functions of formulas, as LLVM code on vectors of float64."""
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+from llvmlite import ir
+
+REAL, LANE = ir.DoubleType(), ir.IntType(32)
+# Functions that LLVM applies to a whole vector, with no rounding of its own choice.
+_INTRINSICS = {"sqrt": "sqrt", "floor": "floor", "ceil": "ceil", "abs": "fabs"}
+_INTRINSICS |= {"min": "minnum", "max": "maxnum", "fma": "fmuladd"}
+
+# Adding this rounds to a whole number, and leaves it in the lowest bits with an exponent's bias.
+_ROUNDER = 1.5 * 2**52 + 1023
+_LN2, _LN2_REST = math.log(2), 2.3190468138462996e-17
+_TAYLOR = [1 / math.factorial(power) for power in range(13, 0, -1)]  # exact to rounding in ±ln(2)/2
+_LARGEST_EXPONENT = 700.0  # e to this is near the largest float64
+
+
+def constants(values: Sequence[float]) -> Any:
+    return ir.VectorType(REAL, len(values))(list(values))
+
+
+def _filled(like: Any, value: float) -> Any:
+    return constants([value] * like.type.count)
+
+
+def _declared(code: Any, name: str, arguments: Sequence[Any]) -> Any:
+    function = code.module.globals.get(name)
+    if function is None:
+        kind = arguments[0].type
+        function = ir.Function(code.module, ir.FunctionType(kind, [kind] * len(arguments)), name)
+    return code.call(function, arguments, attrs=["readnone"])
+
+
+def apply(code: Any, name: str, vectors: Sequence[Any], lanes: Iterable[int]) -> Any:
+    """A function of ``vectors``, right in ``lanes``. The C library takes those one by one."""
+    first = vectors[0]
+    if name in _INTRINSICS:
+        return _declared(code, f"llvm.{_INTRINSICS[name]}.v{first.type.count}f64", vectors)
+    if name == "sign":
+        above, below = (code.fcmp_ordered(test, first, _filled(first, 0.0)) for test in "><")
+        return code.fsub(code.uitofp(above, first.type), code.uitofp(below, first.type))
+    if name == "mod":
+        wholes = apply(code, "floor", [code.fdiv(*vectors)], lanes)
+        return code.fsub(first, code.fmul(wholes, vectors[1]))
+    result = first
+    for lane in map(LANE, lanes):
+        value = _declared(code, name, [code.extract_element(vector, lane) for vector in vectors])
+        result = code.insert_element(result, value, lane)
+    return result
+
+
+def fma(code: Any, first: Any, *others: Any) -> Any:
+    vectors = [_filled(first, other) if isinstance(other, float) else other for other in others]
+    return apply(code, "fma", [first, *vectors], ())
+
+
+def _exp_parts(code: Any, x: Any) -> tuple[Any, Any]:
+    """A power of two and a small number, such that exp(x) = power × (1 + small). NaN stays NaN."""
+    for test, bound in (("<", -_LARGEST_EXPONENT), (">", _LARGEST_EXPONENT)):
+        x = code.select(code.fcmp_ordered(test, x, _filled(x, bound)), _filled(x, bound), x)
+    rounded = fma(code, x, 1 / _LN2, _ROUNDER)
+    doublings = code.fsub(rounded, _filled(x, _ROUNDER))
+    rest = fma(code, doublings, -_LN2_REST, fma(code, doublings, -_LN2, x))
+    series = _filled(x, _TAYLOR[0])
+    for coefficient in _TAYLOR[1:]:
+        series = fma(code, series, rest, coefficient)
+    integers = ir.VectorType(ir.IntType(64), x.type.count)
+    bits = code.shl(code.bitcast(rounded, integers), integers([52] * x.type.count))
+    return code.bitcast(bits, x.type), code.fmul(series, rest)
+
+
+def _exp(code: Any, x: Any) -> Any:
+    power, small = _exp_parts(code, x)
+    return fma(code, power, small, power)
+
+
+def _tanh(code: Any, x: Any) -> Any:
+    power, small = _exp_parts(code, code.fadd(x, x))
+    less_one = fma(code, power, small, code.fsub(power, _filled(x, 1.0)))
+    return code.fdiv(less_one, code.fadd(less_one, _filled(x, 2.0)))
+
+
+# In every lane at once, with fused multiply-adds, to a few units in the last place.
+FUSED: dict[str, Callable[[Any, Any], Any]] = {"exp": _exp, "tanh": _tanh}

@@ -1,0 +1,76 @@
+import numpy as np
+import pytest
+
+from attractorlab.compiled.formula import Variable, check_names, parse
+from attractorlab.compiled.formula_type import Formula, evaluate
+from attractorlab.compiled.kernel import kernel
+from attractorlab.compiled.lanes import load, shape_of, store, zeros
+
+NAMES = {"x": Variable(0), "y": Variable(1), "t": Variable(2)}
+
+
+@kernel
+def _applied(formula, r, u, parameters, out, shape):
+    like = zeros(shape)
+    for at in range(0, len(r), len(shape)):
+        variables = load(r, at, like), load(u, at, like)
+        store(out, at, evaluate(formula, variables, parameters, 1))
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("a*r + r^2 - (r + b)^3 + u", lambda r, u, a, b: a * r + r**2 - (r + b) ** 3 + u),
+        ("tanh(u) * exp(r)", lambda r, u, a, b: np.tanh(u) * np.exp(r)),
+        (
+            "sin(r)/max(abs(u), b) + mod(r, a)*sign(u)",
+            lambda r, u, a, b: np.sin(r) / np.maximum(abs(u), b) + r % a * np.sign(u),
+        ),
+    ],
+)
+def test_a_kernel_evaluates_a_formula_as_numpy_does(text, expected):
+    rng = np.random.default_rng(0)
+    r, u = rng.normal(size=400), rng.normal(size=400) * 10.0 ** rng.integers(-12, 5, 400)
+    out = np.empty(400)
+    for a, b in [(-3.0, 0.5), (2.0, 1.5)]:
+        formula = Formula(text, ["r", "u"], ["a", "b"])
+        _applied(formula, r, u, np.array([np.nan, a, b]), out, shape_of(4))
+        np.testing.assert_allclose(out, expected(r, u, a, b), rtol=1e-12)
+
+
+@pytest.mark.parametrize(
+    ("written", "plain"),
+    [
+        ("-x  # non-linear spring\n + cos(t)  # drive\n", "-x + cos(t)"),
+        ("010*x", "10*x"),
+        ("\N{MINUS SIGN}x\N{MULTIPLICATION SIGN}y", "-x*y"),
+        ("-x**2", "-(x*x)"),
+    ],
+)
+def test_ways_to_write_one_formula(written, plain):
+    assert parse(written, NAMES) == parse(plain, NAMES)
+
+
+def test_a_comment_that_may_have_swallowed_a_folded_line_is_refused():
+    with pytest.raises(ValueError, match="where the comment"):
+        parse("-x  # spring + cos(t)", NAMES)
+
+
+@pytest.mark.parametrize("name", ["\N{MICRO SIGN}", "\N{GREEK PHI SYMBOL}", "lambda", "None", "e"])
+def test_any_word_can_name_a_parameter(name):
+    check_names([name])
+    assert parse(f"{name}*x", {**NAMES, name: 2.0}) == parse("2*x", NAMES)
+
+
+def test_names_that_look_the_same_are_one_name():
+    assert parse("\N{MICRO SIGN}", {"\N{GREEK SMALL LETTER MU}": 2.0}) == 2
+    with pytest.raises(ValueError, match="taken"):
+        check_names(["\N{MICRO SIGN}", "\N{GREEK SMALL LETTER MU}"])
+
+
+@pytest.mark.parametrize(
+    "text", ["x²", "2x", "x, y", "()", "", "x//y", "sin(*x)", "x.real", "1e999", "1j", "x;y", "x\\"]
+)
+def test_what_is_not_arithmetic_is_refused(text):
+    with pytest.raises(ValueError, match="arithmetic"):
+        parse(text, {**NAMES, "x2": 1.0})
