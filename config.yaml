@@ -14,6 +14,7 @@ recordings: null  # A folder or label sheet of your own recordings
 signals:  # Carroll 2018: the signals
   sections: 100  # Sections of each signal
   section_length: 6000  # Samples in a section
+  noise: 0  # Measurement noise, over the signal's deviation, where none is swept
   sampling:  # How flows are integrated
     step: 0.01  # RK4 time step
     keep_every: 50  # Steps from one sample to the next
@@ -25,9 +26,9 @@ signals:  # Carroll 2018: the signals
     stretches: 10  # Parts of each signal, resampled for intervals
   lyapunov_samples: 100000  # Samples over which Lyapunov exponents are measured
   systems: null  # Names of the flows to tell apart; null is all of them
-  other_starts: {A: [0.05, 0.05, 0.05]}  # A second start for a system, scored as another reading of the paper
+  other_starts: {A: [0, 5, 0]}  # A second start for a system, scored as another reading; {} for none
   flows:  # Every flow, by name. Add your own here
-    A: {equations: {x: y, y: -x+y*z, z: 1-y*y}, start: [0, 5, 0]}
+    A: {equations: {x: y, y: -x+y*z, z: 1-y*y}, start: [0.05, 0.05, 0.05]}
     B: {equations: {x: y*z, y: x-y, z: 1-x*y}, start: [0.05, 0.05, 0.05]}
     C: {equations: {x: y*z, y: x-y, z: 1-x*x}, start: [0.05, 0.05, 0.05]}
     D: {equations: {x: -y, y: x+z, z: x*z+3*y*y}, start: [0.05, 0.05, 0.05]}

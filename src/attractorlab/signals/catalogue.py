@@ -3,8 +3,7 @@
 from attractorlab.signals.flow import Flow
 
 SMALL_START = [0.05, 0.05, 0.05]
-# From the small start A lies on a torus; from here it is in its chaotic sea.
-_STARTS = {"A": [0.0, 5.0, 0.0]}
+CHAOTIC_START_OF_A = [0.0, 5.0, 0.0]  # from the small start A lies on a torus
 _EQUATIONS = {
     "A": ("y", "-x+y*z", "1-y*y"),
     "B": ("y*z", "x-y", "1-x*y"),
@@ -26,7 +25,11 @@ _EQUATIONS = {
     "R": ("0.9-y", "0.4+z", "x*y-z"),
     "S": ("-x-4*y", "x+z*z", "1+x"),
 }
-SPROTT = {
-    name: Flow(equations=dict(zip("xyz", rates, strict=True)), start=_STARTS.get(name, SMALL_START))
+FROM_ONE_START = {
+    name: Flow(equations=dict(zip("xyz", rates, strict=True)), start=SMALL_START)
     for name, rates in _EQUATIONS.items()
+}
+# All 19 chaotic.
+SPROTT = FROM_ONE_START | {
+    "A": FROM_ONE_START["A"].model_copy(update={"start": CHAOTIC_START_OF_A})
 }

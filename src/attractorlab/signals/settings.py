@@ -4,8 +4,8 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from attractorlab.checks.settings import Count, Distinct, Number, Settings
-from attractorlab.signals.catalogue import SMALL_START, SPROTT
+from attractorlab.checks.settings import Count, Distinct, NonNegative, Number, Settings
+from attractorlab.signals.catalogue import CHAOTIC_START_OF_A, FROM_ONE_START, SPROTT
 from attractorlab.signals.flow import Flow, Sampling
 
 DEFAULT_READING = "default"
@@ -34,6 +34,9 @@ class StatisticsSettings(Settings):
 class SignalSettings(Settings):
     sections: Count = Field(100, ge=2, description="Sections of each signal")
     section_length: Count = Field(6000, description="Samples in a section")
+    noise: NonNegative = Field(
+        0, description="Measurement noise, over the signal's deviation, where none is swept"
+    )
     sampling: Sampling = Field(Sampling(), description="How flows are integrated")
     statistics: StatisticsSettings = Field(
         StatisticsSettings(), description="What is measured of each signal"
@@ -45,10 +48,12 @@ class SignalSettings(Settings):
         None, description="Names of the flows to tell apart; null is all of them"
     )
     other_starts: dict[Name, list[Number]] = Field(
-        {"A": SMALL_START},
-        description="A second start for a system, scored as another reading of the paper",
+        {"A": CHAOTIC_START_OF_A},
+        description="A second start for a system, scored as another reading; {} for none",
     )
-    flows: dict[Name, Flow] = Field(SPROTT, description="Every flow, by name. Add your own here")
+    flows: dict[Name, Flow] = Field(
+        FROM_ONE_START, description="Every flow, by name. Add your own here"
+    )
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -80,8 +85,9 @@ class SignalSettings(Settings):
             for name in systems
         }
         for system, start in self.other_starts.items():
-            if system in systems:
+            if system in systems and start != self.flows[system].start:
                 name = f"{system} from ({', '.join(f'{value:g}' for value in start)})"
                 flow = self.flows[system].model_copy(update={"start": start})
-                sources[name] = Source(system=system, reading=name, flow=flow)
+                reading = f"chaotic {system}" if flow == SPROTT["A"] else name
+                sources[name] = Source(system=system, reading=reading, flow=flow)
         return sources
