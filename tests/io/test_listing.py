@@ -73,8 +73,8 @@ def test_stray_files_are_passed_over_but_empty_recordings_are_not(tmp_path):
     for name, text in files.items():
         (tmp_path / name).parent.mkdir(exist_ok=True, parents=True)
         (tmp_path / name).write_text(text)
-    entries, skipped = list_labelled(tmp_path)
-    assert [(path.name, label) for path, label in entries] == [("a.txt", "01"), ("b.CSV", "NA")]
+    entries, skipped, *_ = list_labelled(tmp_path)
+    assert [(path.name, label) for path, label, _ in entries] == [("a.txt", "01"), ("b.CSV", "NA")]
     assert {path.name for path in skipped} == {"notes.txt", "day one.txt", "photo.jpg"}
 
 

@@ -35,6 +35,15 @@ def add_reading(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--decimal", choices=".,", metavar="MARK", help="decimal mark: . or ,")
 
 
+def add_groups(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--groups",
+        metavar="COLUMN",
+        help="the sheet's column of subjects or machines, which are held out whole; or none "
+        "(default: a column such as subject or bearing, or the subfolders of each label)",
+    )
+
+
 def reading_of(arguments: argparse.Namespace) -> "ReadingSettings":
     from attractorlab.io.settings import ReadingSettings, reading_settings
 

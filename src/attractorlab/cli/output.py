@@ -4,6 +4,7 @@ import csv
 import re
 import sys
 import warnings
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 Cell = str | int | float | None
+_SUMMARIES = 3
 
 
 def _printable(text: object) -> str:
@@ -79,6 +81,15 @@ def attempt_each(
         except InputError as error:
             complain(error)
     return done
+
+
+def note_reading(summaries: Iterable[str]) -> None:
+    """Say what was taken from the files, given each one's ``Recording.summary``."""
+    counts = Counter(summaries)
+    for summary, count in counts.most_common(_SUMMARIES):
+        note(f"Read {summary}" if counts.total() == 1 else f"Read from {count:,}: {summary}")
+    if len(counts) > _SUMMARIES:
+        note("Others were read otherwise; attractorlab inspect shows how")
 
 
 def note_gaps(source: str, missing: int) -> None:

@@ -1,10 +1,12 @@
 """The files of a labelled set, from a folder or a label sheet."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from attractorlab.checks.errors import InputError
+from attractorlab.io.groups import Groups, from_columns, from_subfolders
 from attractorlab.io.sheet import read_sheet
 from attractorlab.io.suffixes import FORMATS, refuse_unless_file
 from attractorlab.io.tables.text import open_text
@@ -16,29 +18,27 @@ _SHEETS = (".csv", ".tsv", ".txt")
 class Entry(NamedTuple):
     path: Path
     label: str
+    group: str | None = None
 
 
 class Listing(NamedTuple):
     entries: list[Entry]
     skipped: list[Path]  # visible files that are not recordings, or have no label
+    grouped_by: str | None = None
+    sheet: Path | None = None
 
 
-def list_labelled(path: Path) -> Listing | None:
+def list_labelled(path: Path, groups: str | None = None) -> Listing | None:
     """The set that a folder or a label sheet describes; None for a file that names no others."""
     try:
-        if path.is_dir():
-            return _list_folder(path)
-        refuse_unless_file(path)
-        pairs = read_sheet(path) if path.suffix.lower() != ".ts" else None
+        return _list_folder(path, groups) if path.is_dir() else _list_sheet(path, groups)
     except OSError as error:
         raise InputError(f"{error.filename}: cannot be read: {error.strerror}") from error
-    # Sorted, so that the order of a sheet's rows changes nothing.
-    return Listing(sorted(Entry(*pair) for pair in pairs), []) if pairs else None
 
 
-def labelled_files(path: Path) -> list[Entry]:
+def labelled_files(path: Path, groups: str | None = None) -> list[Entry]:
     """The files that the config's ``recordings`` names."""
-    listing = list_labelled(path)
+    listing = list_labelled(path, groups)
     if listing is None:
         raise InputError(f"recordings: {path} must be a folder, or a sheet of files and labels")
     if len({entry.label for entry in listing.entries}) < 2:
@@ -46,35 +46,89 @@ def labelled_files(path: Path) -> list[Entry]:
     return listing.entries
 
 
-def _list_folder(folder: Path) -> Listing:
-    children = _visible(folder)
-    for sheet in children:
-        is_sheet = sheet.suffix.lower() in _SHEETS and "label" in sheet.stem.lower()
-        if is_sheet and sheet.is_file() and (listing := list_labelled(sheet)):
-            return listing
-    entries, skipped = [], [path for path in children if not path.is_dir()]
-    for subfolder in filter(Path.is_dir, children):
-        for file in _files_under(subfolder):
-            if _is_recording(file):
-                entries.append(Entry(file, subfolder.name))
+def list_recordings(paths: Sequence[Path], groups: str | None = None) -> Listing:
+    """Recordings with no labels: files, folders whose subfolders are groups, or one sheet."""
+    if len(paths) == 1 and paths[0].suffix.lower() in _SHEETS and paths[0].is_file():
+        sheet = read_sheet(paths[0], labelled=False)
+        if sheet and sheet.files:
+            blank = [""] * len(sheet.files)
+            found = from_columns(paths[0], sheet.spare, blank, groups)
+            return Listing(
+                _entries(sheet.files, blank, found), [], found and found.source, paths[0]
+            )
+    files: dict[Path, str] = {}  # each with its subfolder
+    skipped = []
+    for path in paths:
+        for file in _files_under(path, frozenset()) if path.is_dir() else [path]:
+            if file == path or _is_recording(file):
+                files[file] = "".join(file.relative_to(path).parts[:-1][:1])
             else:
                 skipped.append(file)
-    if not entries:
+    if not files:
+        raise InputError(f"{', '.join(map(str, paths))}: holds no recordings")
+    found = from_subfolders(paths[0], list(files), [""] * len(files), [*files.values()], groups)
+    return Listing(_entries([*files], [""] * len(files), found), skipped, found and found.source)
+
+
+def _entries(files: list[Path], labels: list[str], groups: Groups | None) -> list[Entry]:
+    return list(map(Entry, files, labels, groups.names if groups else [None] * len(files)))
+
+
+def _list_sheet(path: Path, wanted: str | None) -> Listing | None:
+    refuse_unless_file(path)
+    sheet = read_sheet(path) if path.suffix.lower() != ".ts" else None
+    if sheet is None or not sheet.files:
+        return None
+    groups = from_columns(path, sheet.spare, sheet.labels, wanted)
+    return Listing(_entries(sheet.files, sheet.labels, groups), [], groups and groups.source, path)
+
+
+def _list_folder(folder: Path, wanted: str | None) -> Listing:
+    children = _visible(folder)
+    skipped = [path for path in children if not path.is_dir()]
+    for sheet in skipped:
+        is_sheet = sheet.suffix.lower() in _SHEETS and "label" in sheet.stem.lower()
+        if is_sheet and (listing := _list_sheet(sheet, wanted)):
+            return listing
+    if _holds_results(folder):
+        raise InputError(f"{folder}: holds the workflow's results; keep recordings apart from them")
+    files, labels = [], []
+    for subfolder in filter(Path.is_dir, children):
+        found = _files_under(subfolder, frozenset([folder.resolve()]))
+        recordings = [file for file in found if _is_recording(file)]
+        skipped += sorted({*found} - {*recordings})
+        files += recordings
+        labels += [subfolder.name] * len(recordings)
+    if not files:
         raise InputError(
             f"{folder}: needs a subfolder of recordings for each label, or a sheet labels.csv "
             "with the columns file and label"
+            + f". Passed over: {', '.join(map(str, skipped[:5]))}"
+            * bool(skipped)
         )
-    return Listing(entries, skipped)
+    subfolders = ["".join(file.parts[len(folder.parts) + 1 : -1][:1]) for file in files]
+    groups = from_subfolders(folder, files, labels, subfolders, wanted)
+    return Listing(_entries(files, labels, groups), skipped, groups and groups.source)
 
 
 def _visible(folder: Path) -> list[Path]:
-    hidden = (".", "~$", "__MACOSX", "@eaDir", "Thumbs.db", "desktop.ini")
+    hidden = (".", "~$", "__MACOSX", "__pycache__", "@eaDir", "Thumbs.db", "desktop.ini")
     return sorted(path for path in folder.iterdir() if not path.name.startswith(hidden))
 
 
-def _files_under(folder: Path) -> list[Path]:
-    children = _visible(folder)
-    return [file for c in children for file in (_files_under(c) if c.is_dir() else [c])]
+def _holds_results(folder: Path) -> bool:
+    return (folder / ".keys").is_dir()
+
+
+def _files_under(folder: Path, above: frozenset[Path]) -> list[Path]:
+    """``above`` are the folders that lead here, to which a link may point back."""
+    if (real := folder.resolve()) in above or _holds_results(folder):
+        return []
+    return [
+        file
+        for child in _visible(folder)
+        for file in (_files_under(child, above | {real}) if child.is_dir() else [child])
+    ]
 
 
 def _is_recording(file: Path) -> bool:

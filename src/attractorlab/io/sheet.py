@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 from unicodedata import normalize
 
 from attractorlab.checks.errors import InputError
@@ -15,6 +16,14 @@ from attractorlab.io.tables.text import open_text
 MAX_ROWS = 100_000
 _TRIED_LINES, _TRIED_CELLS = 50, 30
 _LABEL_NAMES = ("label", "labels", "class", "condition", "category", "system", "target", "state")
+
+
+class Sheet(NamedTuple):
+    """Sorted by file, so that the order of the rows changes nothing."""
+
+    files: list[Path]
+    labels: list[str]
+    spare: dict[str, list[str]]  # the other columns
 
 
 class _Finder:
@@ -52,7 +61,7 @@ def _folded(name: str) -> str:
     return normalize("NFC", name).casefold()
 
 
-def read_sheet(path: Path) -> list[tuple[Path, str]] | None:
+def read_sheet(path: Path, labelled: bool = True) -> Sheet | None:
     """Each file with its label, as typed. None if this is no label sheet."""
     finder = _Finder(path.parent)
     with open_text(path) as text:
@@ -80,14 +89,14 @@ def read_sheet(path: Path) -> list[tuple[Path, str]] | None:
                     raise InputError(f"{path}: has over {MAX_ROWS:,} rows, which is the most")
         except csv.Error as error:
             raise InputError(f"{path}, line {reader.line_num}: {error}") from error
-    return _pairs(path, rows, column, finder)
+    return _pairs(path, rows, column, finder, labelled)
 
 
 def _pairs(
-    path: Path, rows: list[tuple[int, list[str]]], column: int, finder: _Finder
-) -> list[tuple[Path, str]]:
+    path: Path, rows: list[tuple[int, list[str]]], column: int, finder: _Finder, labelled: bool
+) -> Sheet:
     def is_header(cells: list[str]) -> bool:
-        return any(cell.casefold() in _LABEL_NAMES for cell in cells)
+        return any(cell.casefold() in (*_LABEL_NAMES, "file") for cell in cells)
 
     def is_entry(cells: list[str]) -> bool:
         if sum(map(bool, cells)) > 1:
@@ -101,8 +110,11 @@ def _pairs(
     body = rows[headers[0] + 1 :] if headers else rows[first:]
     # A row of dashes or a closing code fence is neither file nor label.
     body = [(line, cells) for line, cells in body if re.search(r"\w", "".join(cells))]
-    label_column = _label_column(path, header, [cells for _, cells in body], column)
+    label_column = (
+        _label_column(path, header, [cells for _, cells in body], column) if labelled else column
+    )
     labels: dict[Path, str] = {}
+    kept: dict[Path, list[str]] = {}
     for line, cells in body:
         file, label = finder.find(cells[column]), normalize("NFC", cells[label_column])
         if file is None:
@@ -113,7 +125,14 @@ def _pairs(
             raise InputError(
                 f"{path}, line {line}: {cells[column]} is labelled {labels[file]!r} and {label!r}"
             )
-    return list(labels.items())
+        kept[file] = cells
+    files = sorted(labels)
+    spare = {
+        name: [kept[file][at] for file in files]
+        for at, name in enumerate(header[:_TRIED_CELLS])
+        if name and at not in (column, label_column)
+    }
+    return Sheet(files, [labels[file] for file in files], spare)
 
 
 def _label_column(path: Path, header: list[str], body: list[list[str]], files: int) -> int:

@@ -32,6 +32,22 @@ class Recording:
     seconds: NDArray[np.float64] | None = None  # the file's own times
     full_scale: float | None = None
     labels: list[str] | None = None  # where the channels are the series of a labelled set
+    dated: bool = False  # its times count from 1970
+    origin: str = ""  # where the rate is from, and which columns were left out
+
+    @property
+    def summary(self) -> str:
+        """What was taken from the file, in one line."""
+        names = ", ".join(self.channels[:8]) + ", …" * (len(self.channels) > 8)
+        rate = f"{self.rate:g} Hz" if self.rate else "no known rate"
+        return f"{names} at {rate}{self.origin}"
+
+    def dates(self, samples: NDArray[Any] | slice) -> list[str] | None:
+        """The date and time of some samples in ISO 8601, if the file has dates."""
+        if not self.dated or self.seconds is None:
+            return None
+        moments = (self.seconds[samples] * 1e6).round().astype("datetime64[us]")
+        return [str(moment).rstrip("0").rstrip(".") for moment in moments]
 
     @property
     def gaps(self) -> NDArray[np.bool_]:

@@ -29,8 +29,8 @@ class LabelledSet(NamedTuple):
 
 
 def read_labelled(path: Path, reading: ReadingSettings) -> LabelledSet:
-    if listing := list_labelled(path):
-        files, labels = map(list, zip(*listing.entries, strict=True))
+    if listing := list_labelled(path, "none"):
+        files, labels, _ = map(list, zip(*listing.entries, strict=True))
         sources = [Source.of_file(file, reading) for file in files]
         return LabelledSet(sources, labels, [path, *files], listing.skipped)
     if FORMATS.get(path.suffix.lower(), "text") not in ("text", "series"):
