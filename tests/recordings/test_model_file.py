@@ -54,7 +54,7 @@ def test_a_loaded_model_fingerprints_with_its_own_reservoir():
 def test_other_files_are_refused_by_name(fitted, tmp_path):
     model, path = fitted.to_dataset(), tmp_path / "model.nc"
     for dataset, message in [
-        (model.assign_attrs(format_version=2), "has format version 2.*newer attractorlab"),
+        (model.assign_attrs(format_version=3), "has format version 3.*newer attractorlab"),
         (model.drop_vars("weights"), "is a damaged model"),
         (model.isel(entry=slice(3)), "is a damaged model"),
         (xr.Dataset({"x": ("time", [1.0])}), "is not a saved FingerprintClassifier"),

@@ -1,5 +1,6 @@
 """From fingerprints to points, between which distance means a difference in dynamics."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -7,7 +8,10 @@ from numpy.typing import NDArray
 
 from attractorlab.fingerprints.fingerprint import Fingerprints
 from attractorlab.fingerprints.gram_distances import coordinates, mean_covariance, own_share
+from attractorlab.fingerprints.spectrum import FREQUENCIES
+from attractorlab.fingerprints.views import VIEWS
 
+BLOCKS = ("dynamics", "spectrum", "amplitudes", "size")
 _COVARIANCE_FLOOR, _POWER_FLOOR = 1e-5, 1e-8
 # Each block's scatter within classes, where that of all the views together is 1.
 _SPECTRUM_WEIGHT, _AMPLITUDE_WEIGHT, _SIZE_WEIGHT = 0.35, 0.05, 0.25
@@ -17,6 +21,7 @@ _LEAST_VARIANCE, _LEAST_SIZE_VARIANCE = 1e-6, 0.05**2
 
 
 class Embedding(NamedTuple):
+    blocks: tuple[str, ...]
     reference: NDArray[np.float64]  # (channel, view, entry): the mean covariance
     amplitude: NDArray[np.float64]  # (channel, view): the mean amplitude
     centre: NDArray[np.float32]  # (feature)
@@ -28,6 +33,11 @@ class Embedding(NamedTuple):
         points -= self.centre
         points *= self.scale
         return points
+
+    def names(self, channels: Sequence[str]) -> list[str]:
+        parts = [(f"dynamics:{view}", self.reference.shape[2]) for view in VIEWS]
+        parts += [("spectrum", FREQUENCIES), ("amplitudes", len(VIEWS) - 1), ("size", 1)]
+        return [f"{c}:{part}:{at}" for c in channels for part, n in parts for at in range(n)]
 
 
 def _blocks(
@@ -68,7 +78,7 @@ def _block_weights(rows: NDArray[np.float64]) -> NDArray[np.float64]:
 
 
 def fit_embedding(
-    found: Fingerprints, groups: NDArray[np.intp]
+    found: Fingerprints, groups: NDArray[np.intp], kinds: Sequence[str] = BLOCKS
 ) -> tuple[Embedding, NDArray[np.float32]]:
     """The embedding, and the points. Each block is scaled by its scatter within ``groups``."""
     _, channels, views, entries = found.covariance.shape
@@ -92,5 +102,7 @@ def fit_embedding(
     spread, size = np.einsum("sf,sf->f", points, points) * scale**2, starts[views + 2 :: views + 3]
     excess = spread[size].sum() / (_MOST_SIZE * np.delete(spread, size).sum() or 1)
     scale[size] /= np.sqrt(max(1, excess))
+    used = np.isin([BLOCKS[0]] * views + [*BLOCKS[1:]], kinds)
+    scale *= np.repeat(np.tile(used, channels), widths)
     points *= scale
-    return Embedding(reference, amplitude, centre, scale), points
+    return Embedding(tuple(kinds), reference, amplitude, centre, scale), points

@@ -1,28 +1,37 @@
 """The scikit-learn estimator that tells which system or condition made a recording."""
 
-from pathlib import Path
+from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
 import xarray as xr
 from numpy.typing import ArrayLike, NDArray
 from pandas import isna
-from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
-from sklearn.utils import Tags, TransformerTags, check_random_state
+from scipy.special import softmax
+from sklearn.base import ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, column_or_1d
+from sklearn.utils.validation import column_or_1d
 
-from attractorlab.caching import store
-from attractorlab.checks.arrays import whole_number
 from attractorlab.checks.errors import InputError
-from attractorlab.checks.series import LEAST_LENGTH
-from attractorlab.fingerprints.fingerprint import DEFAULT_NODES, fingerprint_reservoir
-from attractorlab.recordings import model_file
-from attractorlab.recordings.collection import Collection, fingerprint_dataset
-from attractorlab.recordings.identifier import fit_identifier
-from attractorlab.reservoir.model import Reservoir
+from attractorlab.fingerprints.gram_distances import one_blas_thread
+from attractorlab.recordings.collection import Collection
+from attractorlab.recordings.kernel_ridge import KernelRidge, fit_kernel_ridge
+from attractorlab.recordings.model_file import Layout, from_variables, to_variables
+from attractorlab.recordings.novelty import Novelty, fit_novelty
+from attractorlab.recordings.transformer import FingerprintTransformer
 
-_ALWAYS_LONG_ENOUGH = 64
+_LAYOUT: Layout = {
+    "classes": (("label",), "label of the class"),
+    "examples": (("example", "feature"), "features of a training window"),
+    "bounds": (("feature",), "size past which the feature is clipped"),
+    "width": ((), "kernel width, as a squared distance"),
+    "weights": (("example", "label"), "kernel ridge weight"),
+    "slope": ((), "slope from scores to log odds"),
+    "centres": (("label", "feature"), "mean features of the class"),
+    "reach": (("label",), "log squared distance at which the class ends"),
+    "octaves": (("octave",), "log2 of a length in samples"),
+    "allowance": (("octave",), "added to the reach at that length"),
+}
 
 
 def encode_labels(y: ArrayLike, series: int) -> tuple[NDArray[Any], NDArray[np.intp]]:
@@ -46,56 +55,43 @@ def encode_labels(y: ArrayLike, series: int) -> tuple[NDArray[Any], NDArray[np.i
     return classes, indices
 
 
-class FingerprintClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
-    """Identifies series by how a small reservoir answers them at several time scales.
+class FingerprintClassifier(ClassifierMixin, FingerprintTransformer):
+    """Identifies series by how a small reservoir answers them at several time scales."""
 
-    X is an array (series, time) or (series, channel, time), or a list of such series of any
-    lengths, all at one sampling rate. The list may hold results of ``fingerprint`` instead, and
-    DataArrays, whose channels are matched by name. NaN marks a missing sample. One long recording
-    a class is enough to train. A signal's offset is ignored, but its size is evidence.
+    _kind = "classifier"
 
-    ``nodes`` is the size of the reservoir, and ``random_state`` draws it.
+    def fit(self, X: Any, y: ArrayLike | None = None) -> Self:
+        recordings = self._training_set(X)
+        return self._fit(recordings, *encode_labels(y, len(recordings.items)))
 
-    Fitting sets ``classes_``, ``channels_`` (their names, or ""), ``least_length_`` (the shortest
-    series it will judge), ``n_missing_`` (the samples left out of training) and ``rate_`` (the
-    sampling rate, if the series state one; a series that states another is refused).
-    """
-
-    def __init__(self, nodes: int = DEFAULT_NODES, random_state: Any = 0) -> None:
-        self.nodes = nodes
-        self.random_state = random_state
-
-    def draw_reservoir(self) -> Reservoir:
-        """The reservoir that these parameters stand for."""
-        seed = self.random_state
-        if seed is None or isinstance(seed, np.random.RandomState):
-            seed = check_random_state(seed).randint(2**31 - 1)
-        return fingerprint_reservoir(self.nodes, whole_number(seed, "random_state", 0))
-
-    def fingerprint(self, series: ArrayLike, name: str = "the series") -> xr.Dataset:
-        """All that any method needs of one series, to save and pass in its place. Needs no fit."""
-        reservoir = getattr(self, "reservoir_", None) or self.draw_reservoir()
-        return fingerprint_dataset(reservoir, series, name)
-
-    def fit(self, X: Any, y: ArrayLike) -> Self:
-        recordings = Collection.of(X, self.draw_reservoir())
-        classes, indices = encode_labels(y, len(recordings.items))
-        self.identifier_ = fit_identifier(recordings, indices)
-        self.classes_, self.reservoir_ = classes, recordings.reservoir
-        self.channels_, self.n_missing_ = recordings.channels, recordings.missing
-        self.rate_ = recordings.rate
-        shortest = int(recordings.lengths.min())
-        self.least_length_ = max(LEAST_LENGTH, min(shortest // 4, _ALWAYS_LONG_ENOUGH))
+    def _fit(self, recordings: Collection, labels: NDArray[Any], classes: NDArray[np.intp]) -> Self:
+        points, owners, lengths, judged = self._fit_features(recordings, classes)
+        with one_blas_thread():
+            self.ridge_ = fit_kernel_ridge(points, classes[owners], owners, judged)
+            self.novelty_ = fit_novelty(points, lengths, classes[owners], owners, judged)
+        self.classes_ = labels
         return self
 
-    def _collect(self, X: Any) -> Collection:
-        check_is_fitted(self)
-        return Collection.of(X, self.reservoir_, self.channels_, self.least_length_, self.rate_)
+    def _evidence(self, points: NDArray[np.float32], lengths: NDArray[np.intp]) -> NDArray[Any]:
+        return np.hstack([self.ridge_.scores(points), self.novelty_.excess(points, lengths)])
+
+    def _verdicts(self, evidence: NDArray[Any]) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
+        scores, excess = np.hsplit(evidence, 2)
+        return softmax(self.ridge_.slope * scores, axis=1), excess.min(axis=1) > 0
+
+    def _judge(self, recordings: Collection) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
+        return self._verdicts(self._mean_over_windows(recordings, self._evidence))
 
     def judge(self, X: Any) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
         """``predict_proba`` and ``is_unknown`` for the price of one."""
-        recordings = self._collect(X)
-        return self.identifier_.judge(recordings)
+        return self._judge(self._collect(X))
+
+    def judge_windows(
+        self, windows: Sequence[NDArray[Any]]
+    ) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
+        """``judge`` for windows (channel, time), each taken whole and as it is, unchecked."""
+        lengths = np.array([window.shape[1] for window in windows])
+        return self._verdicts(self._evidence(self.window_points(windows), lengths))
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         """The probabilities (series, class), supposing that each series is of a known class."""
@@ -110,35 +106,14 @@ class FingerprintClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
         """Whether each series is further from every class than that class's own recordings go."""
         return self.judge(X)[1]
 
-    def transform(self, X: Any) -> NDArray[np.float32]:
-        """The features (series, feature), scaled so that Euclidean distances are meaningful."""
-        recordings = self._collect(X)
-        return self.identifier_.points(recordings).astype(np.float32)
+    def _variables(self) -> dict[str, Any]:
+        values = self.ridge_._asdict() | self.novelty_._asdict()
+        values["classes"] = np.array(self.classes_.tolist())  # text as text, not as objects
+        return super()._variables() | to_variables(_LAYOUT, values)
 
-    def to_dataset(self) -> xr.Dataset:
-        """The fitted model. Attributes may be added to it, which ``from_dataset`` ignores."""
-        check_is_fitted(self)
-        return model_file.to_dataset(self)
-
-    @classmethod
-    def from_dataset(cls, dataset: xr.Dataset, name: str = "the dataset") -> Self:
-        """The inverse of ``to_dataset``. Errors begin with ``name``."""
-        classifier = cls()
-        for attribute, value in model_file.attributes_in(dataset, name).items():
-            setattr(classifier, attribute, value)
-        return classifier
-
-    def save(self, path: str | Path) -> None:
-        """Write the fitted model as netCDF."""
-        store.save(self.to_dataset(), path)
-
-    @classmethod
-    def load(cls, path: str | Path) -> Self:
-        """Read a saved model. The file holds only numbers and text, so no code in it can run."""
-        return cls.from_dataset(store.load(path), str(path))
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.transformer_tags = TransformerTags(preserves_dtype=["float32"])
-        tags.input_tags.three_d_array = tags.input_tags.allow_nan = True
-        return tags
+    def _restore(self, dataset: xr.Dataset) -> None:
+        super()._restore(dataset)
+        values = from_variables(_LAYOUT, dataset)
+        self.classes_ = np.array(values["classes"].tolist())
+        self.ridge_ = KernelRidge._make(values[key] for key in KernelRidge._fields)
+        self.novelty_ = Novelty._make(values[key] for key in Novelty._fields)

@@ -1,100 +1,125 @@
-"""A fitted classifier's attributes as a netCDF dataset, and back."""
+"""The model file: a fitted estimator as netCDF, which holds only numbers and text."""
 
+import hashlib
+import json
+import mmap
+from collections.abc import Mapping
+from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
 import xarray as xr
 
+from attractorlab.caching import store
 from attractorlab.checks.errors import InputError
-from attractorlab.fingerprints.embedding import Embedding
-from attractorlab.fingerprints.views import VIEWS
-from attractorlab.recordings.identifier import Identifier
-from attractorlab.recordings.kernel_ridge import KernelRidge
-from attractorlab.recordings.novelty import Novelty
-from attractorlab.reservoir.model import Reservoir
+from attractorlab.recordings.standard import Standard
 
-# Raise this with any change to the layout below, or to what a fingerprint or a point means.
-FORMAT_VERSION = 1
-_KIND = "attractorlab fingerprint classifier"
-_LAYOUT = {
-    "classes": (("label",), "label of the class"),
-    "channel_names": (("channel",), "name of the channel, if it has one"),
-    "leak": (("node",), "leak rate"),
-    "bias": (("node",), "bias"),
-    "reference": (("channel", "view", "entry"), "mean covariance, lower triangle"),
-    "amplitude": (("channel", "view"), "mean log amplitude"),
-    "centre": (("feature",), "mean of the feature"),
-    "scale": (("feature",), "factor on the feature"),
-    "examples": (("example", "feature"), "features of a training window"),
-    "bounds": (("feature",), "size past which the feature is clipped"),
-    "width": ((), "kernel width, as a squared distance"),
-    "weights": (("example", "label"), "kernel ridge weight"),
-    "slope": ((), "slope from scores to log odds"),
-    "centres": (("label", "feature"), "mean features of the class"),
-    "reach": (("label",), "log squared distance at which the class ends"),
-    "octaves": (("rung",), "log2 of a length in samples"),
-    "allowance": (("rung",), "added to the reach at that length"),
+# Raise this with any change to the layout. A new kind of feature is a new block, and needs none.
+FORMAT_VERSION = 2
+_KIND_PREFIX = "attractorlab fingerprint "
+_ESTIMATORS = {
+    "classifier": "attractorlab.recordings.classifier:FingerprintClassifier",
+    "detector": "attractorlab.recordings.detector:NoveltyDetector",
+    "transformer": "attractorlab.recordings.transformer:FingerprintTransformer",
 }
+_ATTRIBUTES = ("kind", "parameters", "blocks", "standard", "window", "least_length", "missing")
+_HDF5_SIGNATURE = b"\x89HDF\r\n\x1a\n"
+
+# For each variable, its dimensions and its long name.
+Layout = Mapping[str, tuple[tuple[str, ...], str]]
 
 
-def to_dataset(classifier: Any) -> xr.Dataset:
-    window, *parts = classifier.identifier_
-    values = classifier.reservoir_.parameters.copy()
-    for part in parts:
-        values |= part._asdict()
-    values["classes"] = np.array(classifier.classes_.tolist())  # text as text, not as objects
-    values["channel_names"] = classifier.channels_
-    attributes = {
-        "kind": _KIND,
-        "format_version": FORMAT_VERSION,
-        "window": window,
-        "least_length": classifier.least_length_,
-        "missing": classifier.n_missing_,
-        "rate": classifier.rate_ or 0,
-    }
-    if isinstance(classifier.random_state, int | np.integer):
-        attributes["random_state"] = str(classifier.random_state)
-    variables = {
-        key: (dims, values[key], {"long_name": about}) for key, (dims, about) in _LAYOUT.items()
-    }
-    return classifier.reservoir_.to_dataset().assign(variables).assign_attrs(attributes)
+def to_variables(layout: Layout, values: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: (dims, values[key], {"long_name": about}) for key, (dims, about) in layout.items()}
 
 
-def attributes_in(dataset: xr.Dataset, name: str) -> dict[str, Any]:
-    """The parameters and fitted attributes of the classifier that ``dataset`` holds."""
-    version = dataset.attrs.get("format_version")
-    if not isinstance(version, int | np.integer):
-        raise InputError(f"{name}: is not a saved FingerprintClassifier")
+def from_variables(layout: Layout, dataset: xr.Dataset) -> dict[str, Any]:
+    return {key: dataset[key].transpose(*dims).values[()] for key, (dims, _) in layout.items()}
+
+
+def _checksum(dataset: xr.Dataset) -> str:
+    digest = hashlib.sha256(repr([str(dataset.attrs.get(key)) for key in _ATTRIBUTES]).encode())
+    for name in sorted(map(str, dataset.variables)):
+        values = dataset[name].values
+        digest.update(repr((name, values.shape)).encode())
+        is_text = values.dtype.kind in "OU"
+        digest.update(json.dumps(values.tolist()).encode() if is_text else values.ravel().data)
+    return digest.hexdigest()
+
+
+def sealed(dataset: xr.Dataset, kind: str) -> xr.Dataset:
+    """With its kind, the format's version and a checksum."""
+    dataset = dataset.assign_attrs(kind=_KIND_PREFIX + kind, format_version=FORMAT_VERSION)
+    return dataset.assign_attrs(checksum=_checksum(dataset))
+
+
+def _from_format_1(dataset: xr.Dataset) -> xr.Dataset:
+    seed = dataset.attrs.get("random_state")
+    parameters = {"nodes": dataset.sizes["node"], "random_state": seed and int(seed)}
+    standard = Standard.of_names(dataset["channel_names"].values.tolist(), dataset.attrs["rate"])
+    return dataset.rename_dims(rung="octave").assign_attrs(
+        parameters=json.dumps(parameters),
+        blocks="dynamics spectrum amplitudes size",
+        standard=dataset.attrs.get("standard", standard.to_text()),
+    )
+
+
+def model_in(dataset: xr.Dataset, name: str) -> Any:
+    """The estimator that a dataset holds. Errors begin with ``name``."""
+    version, kind = dataset.attrs.get("format_version"), str(dataset.attrs.get("kind"))
+    if not isinstance(version, int | np.integer) or not kind.startswith(_KIND_PREFIX):
+        raise InputError(f"{name}: is not a saved FingerprintClassifier or NoveltyDetector")
     if version > FORMAT_VERSION:
         raise InputError(
             f"{name}: has format version {version}, but this attractorlab reads up to version "
             f"{FORMAT_VERSION}. Install a newer attractorlab, or fit the model again"
         )
     try:
-        values: dict[str, Any] = {
-            key: dataset[key].transpose(*dims).values[()] for key, (dims, _) in _LAYOUT.items()
-        }
-        parts: Any = (
-            part(*(values[key] for key in part._fields))
-            for part in (Embedding, KernelRidge, Novelty)
+        if version == 1:
+            dataset = _from_format_1(dataset)
+        elif dataset.attrs.get("checksum") != _checksum(dataset):
+            raise ValueError("its checksum does not match")
+        estimator = resolve_name(_ESTIMATORS[kind.removeprefix(_KIND_PREFIX)])
+        model = estimator(**json.loads(dataset.attrs["parameters"]))
+        model._restore(dataset)
+    except (KeyError, TypeError, ValueError) as error:
+        raise InputError(f"{name}: is a damaged model file ({error}). Fit it again") from error
+    return model
+
+
+def load_model(path: str | Path) -> Any:
+    """Read a saved model of any kind. No code in the file can run, and a damaged one is refused.
+
+    Parameters
+    ----------
+    path
+        A file from ``save``, ``attractorlab fit`` or ``attractorlab baseline``.
+
+    Returns
+    -------
+    FingerprintClassifier, NoveltyDetector or FingerprintTransformer
+
+    Examples
+    --------
+    >>> model = al.load_model("model.nc")  # doctest: +SKIP
+    """
+    return model_in(store.load(path), str(path))
+
+
+def refuse_unless_model(target: Path) -> None:
+    """An earlier model may be replaced. Anything else of that name may be the user's data.
+
+    A damaged model cannot be opened, so its kind is looked for among its bytes.
+    """
+    if not target.exists() or target.stat().st_size == 0:
+        return
+    try:
+        with target.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as raw:
+            is_model = raw[:8] == _HDF5_SIGNATURE and raw.find(_KIND_PREFIX.encode(), 0) >= 0
+    except OSError:
+        is_model = False
+    if not is_model:
+        raise InputError(
+            f"{target}: is there already and is not a model, so it is not written over"
         )
-        reservoir = Reservoir(
-            dataset["A"], dataset["W"], "leaky", leak=values["leak"], bias=values["bias"]
-        )
-        entries = (reservoir.nodes + 1) * (reservoir.nodes + 2) // 2
-        if values["reference"].shape[1:] != (len(VIEWS), entries):
-            raise ValueError("its covariances do not fit its reservoir")
-        seed = dataset.attrs.get("random_state")
-        return {
-            "nodes": reservoir.nodes,
-            "random_state": None if seed is None else int(seed),
-            "reservoir_": reservoir,
-            "identifier_": Identifier(int(dataset.attrs["window"]), *parts),
-            "classes_": np.array(values["classes"].tolist()),
-            "channels_": values["channel_names"].tolist(),
-            "least_length_": int(dataset.attrs["least_length"]),
-            "rate_": float(dataset.attrs["rate"]) or None,
-            "n_missing_": int(dataset.attrs["missing"]),
-        }
-    except (KeyError, ValueError) as error:
-        raise InputError(f"{name}: is a damaged model file ({error})") from error

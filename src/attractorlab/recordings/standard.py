@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from attractorlab.checks.errors import InputError
 from attractorlab.checks.series import LEAST_LENGTH, SAME_RATE, check_series
-from attractorlab.io.contents import is_unnamed
+from attractorlab.io.contents import is_unnamed, unnamed
 from attractorlab.io.names import find_channels, match_channels
 from attractorlab.io.signals import Recording
 
@@ -35,6 +35,12 @@ class Standard(NamedTuple):
         channels = used or tuple(recording.channels)
         picked = picked or len(channels) < len(varies)
         return cls(channels, recording.rate, recording.full_scale, picked)
+
+    @classmethod
+    def of_names(cls, names: Sequence[str], rate: float | None) -> Self:
+        """The form of series from Python, whose channels' names may be ""."""
+        channels = tuple(name or unnamed(at) for at, name in enumerate(names, 1))
+        return cls(channels, float(rate) if rate else None)
 
     @classmethod
     def common(cls, standards: Sequence[Self]) -> Self:

@@ -6,9 +6,6 @@ from typing import NamedTuple, Self
 
 import xarray as xr
 
-from attractorlab.caching import store
-from attractorlab.checks.errors import InputError
-from attractorlab.io.contents import unnamed
 from attractorlab.io.signals import Recording
 from attractorlab.recordings.accuracy import accuracy_of
 from attractorlab.recordings.classifier import FingerprintClassifier
@@ -31,24 +28,17 @@ class Model(NamedTuple):
         cls, measured: Sequence[xr.Dataset], labels: Sequence[str], standard: Standard, seed: int
     ) -> Self:
         classifier = FingerprintClassifier(random_state=seed).fit(measured, labels)
-        classifier.rate_ = standard.rate
+        classifier.standard_ = standard
         return cls(classifier, standard)
 
     def to_dataset(self) -> xr.Dataset:
-        return self.classifier.to_dataset().assign_attrs(standard=self.standard.to_text())
+        return self.classifier.to_dataset()
 
     @classmethod
     def load(cls, path: Path) -> Self:
         """Also one that ``FingerprintClassifier.save`` wrote."""
-        dataset = store.load(path)
-        classifier = FingerprintClassifier.from_dataset(dataset, str(path))
-        if "standard" not in dataset.attrs:
-            names = (name or unnamed(at) for at, name in enumerate(classifier.channels_, 1))
-            return cls(classifier, Standard(tuple(names), classifier.rate_))
-        try:
-            return cls(classifier, Standard.from_text(dataset.attrs["standard"]))
-        except (KeyError, TypeError, ValueError) as error:
-            raise InputError(f"{path}: is a damaged model file ({error})") from error
+        classifier = FingerprintClassifier.load(path)
+        return cls(classifier, classifier.standard_)
 
     def identify(self, recording: Recording) -> Verdict:
         series = conform(recording, self.standard, self.classifier.least_length_)

@@ -5,12 +5,11 @@ from typing import Any
 import numpy as np
 import xarray as xr
 from numpy.typing import ArrayLike, NDArray
+from sklearn.base import clone
 
 from attractorlab.checks.arrays import whole_number
 from attractorlab.checks.errors import InputError
 from attractorlab.recordings.classifier import FingerprintClassifier, encode_labels
-from attractorlab.recordings.collection import Collection
-from attractorlab.recordings.identifier import fit_identifier
 
 NOT_TESTED = -1
 
@@ -44,7 +43,7 @@ def cross_validate(
     others can be mistaken for it, and its row of ``confusion`` is empty. If that is so of every
     class, ``accuracy`` is NaN.
     """
-    recordings = Collection.of(X, classifier.draw_reservoir())
+    recordings = classifier._training_set(X)
     count = len(recordings.items)
     labels, classes = encode_labels(y, count)
     origins = np.arange(count) if groups is None else np.asarray(groups)
@@ -56,8 +55,8 @@ def cross_validate(
     probability = np.full((count, len(labels)), np.nan)
     for number in np.unique(fold[tested]):
         held = fold == number
-        identifier = fit_identifier(recordings.subset(~held), classes[~held])
-        probability[held] = identifier.judge(recordings.subset(held))[0]
+        model = clone(classifier)._fit(recordings.subset(~held), labels, classes[~held])
+        probability[held] = model._judge(recordings.subset(held))[0]
     predicted = probability.argmax(axis=1)
     confusion = np.zeros((len(labels),) * 2, np.int64)
     np.add.at(confusion, (classes[tested], predicted[tested]), 1)
