@@ -6,13 +6,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from attractorlab.fingerprints.blocks import Reference, channel_blocks, fit_reference
 from attractorlab.fingerprints.fingerprint import Fingerprints
-from attractorlab.fingerprints.gram_distances import coordinates, mean_covariance, own_share
+from attractorlab.fingerprints.gram_distances import own_share
 from attractorlab.fingerprints.spectrum import FREQUENCIES
 from attractorlab.fingerprints.views import VIEWS
 
 BLOCKS = ("dynamics", "spectrum", "amplitudes", "size")
-_COVARIANCE_FLOOR, _POWER_FLOOR = 1e-5, 1e-8
 # Each block's scatter within classes, where that of all the views together is 1.
 _SPECTRUM_WEIGHT, _AMPLITUDE_WEIGHT, _SIZE_WEIGHT = 0.35, 0.05, 0.25
 _MOST_SIZE = 0.6  # its variance over all the points, against that of everything else
@@ -44,18 +44,8 @@ def _blocks(
     found: Fingerprints, reference: NDArray[np.float64], amplitude: NDArray[np.float64]
 ) -> list[NDArray[np.floating]]:
     """For each channel: each view, the spectrum, the views' amplitudes, and the signal's size."""
-    blocks: list[NDArray[np.floating]] = []
-    # A view that a series is too short for sits at the mean.
-    amplitudes = (found.amplitude - amplitude) * (found.rows > 0)
-    for channel, references in enumerate(reference):
-        packed, rows = found.covariance[:, channel], found.rows[:, channel]
-        blocks += [
-            coordinates(packed[:, view], rows[:, view], mean, _COVARIANCE_FLOOR)
-            for view, mean in enumerate(references)
-        ]
-        spectrum = np.log(found.spectrum[:, channel] + _POWER_FLOOR)
-        blocks += [spectrum, amplitudes[:, channel, 1:], amplitudes[:, channel, :1]]
-    return blocks
+    blocks = channel_blocks(found, Reference(reference, amplitude)).values()
+    return [block[:, channel] for channel in range(len(reference)) for block in blocks]
 
 
 def _variance_within(points: NDArray[np.float32], groups: NDArray[np.intp]) -> NDArray[np.float64]:
@@ -81,12 +71,8 @@ def fit_embedding(
     found: Fingerprints, groups: NDArray[np.intp], kinds: Sequence[str] = BLOCKS
 ) -> tuple[Embedding, NDArray[np.float32]]:
     """The embedding, and the points. Each block is scaled by its scatter within ``groups``."""
-    _, channels, views, entries = found.covariance.shape
-    reference = np.empty((channels, views, entries))
-    for at in np.ndindex(channels, views):
-        reference[at] = mean_covariance(found.covariance[:, *at], found.rows[:, *at])
-    seen = found.rows > 0
-    amplitude = (found.amplitude * seen).sum(axis=0) / np.maximum(seen.sum(axis=0), 1)
+    _, channels, views, _ = found.covariance.shape
+    reference, amplitude = fit_reference(found)
     blocks = _blocks(found, reference, amplitude)
     widths = np.array([block.shape[1] for block in blocks])
     points = np.hstack(blocks, dtype=np.float32)

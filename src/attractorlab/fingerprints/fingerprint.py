@@ -34,6 +34,7 @@ class Fingerprints(NamedTuple):
     rows: NDArray[np.float64]  # (view): how many rows that covariance is of
     amplitude: NDArray[np.float64]  # (view): log deviation; after the first, relative to it
     spectrum: NDArray[np.float64]  # (frequency): of the normalised signal
+    level: NDArray[np.float64]  # the mean
 
     def take(self, series: Any) -> "Fingerprints":
         return Fingerprints(*(array[series] for array in self))
@@ -145,6 +146,7 @@ def fingerprints(reservoir: Reservoir, series: Sequence[NDArray[Any]]) -> Finger
         np.empty(views),
         np.empty(views),
         np.empty((len(signals), FREQUENCIES)),
+        np.array([np.nanmean(signal, dtype=np.float64) for signal in signals]),
     )
     for batch in _batches([len(signal) for signal in signals]):
         if len(signals[batch[0]]) > STRETCH:

@@ -32,6 +32,7 @@ _LAYOUT = {
     "rows": (("view",), "rows in the covariance"),
     "amplitude": (("view",), "log deviation; after the first view, relative to it"),
     "spectrum": (("frequency",), "power of the normalised signal"),
+    "level": ((), "mean"),
 }
 
 

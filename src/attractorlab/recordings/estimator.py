@@ -121,6 +121,11 @@ class FingerprintEstimator(BaseEstimator):
     def rate_(self) -> float | None:
         return self.standard_.rate
 
+    @property
+    def shortest_window_(self) -> int:
+        """The least length of a window that is still judged well."""
+        return max(self.least_length_, min(self.window_ // 8, 512))
+
     def _collect(self, X: Any) -> Collection:
         check_is_fitted(self)
         return Collection.of(X, self.reservoir_, self.channels_, self.least_length_, self.rate_)
