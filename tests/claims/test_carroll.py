@@ -124,4 +124,4 @@ def test_a_value_that_the_config_lacks_is_said_to_be_unmeasured():
     evidence["scores"]["noise"] = evidence["scores"]["noise"].isel(noise=[0])
     row = judge_claims(**evidence).sel(name="noise")
     assert row.verdict == "inconclusive"
-    assert "lacks noise 0.2" in row.statistic.item()
+    assert "lacks noise 0.2" in row.found.item()

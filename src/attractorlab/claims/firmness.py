@@ -3,6 +3,7 @@
 import pandas as pd
 import xarray as xr
 
+from attractorlab.claims.table import joined
 from attractorlab.claims.verdicts import FAILS, HOLDS, INCONCLUSIVE
 
 BASELINE, REPEAT, ASSUMPTION = "baseline", "repeat", "assumption"
@@ -11,7 +12,7 @@ BASELINE, REPEAT, ASSUMPTION = "baseline", "repeat", "assumption"
 def gather_variants(papers: list[dict[str, dict[str, xr.Dataset]]]) -> xr.Dataset:
     """One entry for each claim in each variant. Each paper maps a kind to its labelled variants."""
     frames = [
-        judged.to_dataframe().reset_index().assign(kind=kind, variant=label)
+        joined([judged]).assign(kind=kind, variant=label)
         for paper in papers
         for kind, variants in paper.items()
         for label, judged in variants.items()

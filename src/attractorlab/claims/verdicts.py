@@ -1,7 +1,7 @@
 """How a claim is judged: a statistic's interval against a threshold, under each reading."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
@@ -17,6 +17,10 @@ Data = TypeVar("Data", xr.DataArray, xr.Dataset)
 class Finding(NamedTuple):
     estimate: Estimate
     verdict: str
+    found: str = ""  # what we find, as a plain sentence with this run's numbers
+
+    def saying(self, found: str) -> "Finding":
+        return self._replace(found=found)
 
 
 class NotMeasured(Exception):
@@ -25,12 +29,32 @@ class NotMeasured(Exception):
 
 @dataclass(frozen=True)
 class Claim(Generic[Evidence]):
+    """A statement of a paper, and its test. The words are for someone who has not read it."""
+
     name: str  # short and stable; joins the tables of different runs
     figure: str  # the paper's figure number, or a section's name
-    text: str
-    statistic: str  # what is computed, and what it must be for the claim to hold
+    text: str  # what the paper claims
+    measured: str  # the one quantity that ``value`` is, whatever the verdict
     test: Callable[[Evidence], Finding]
-    shown_in: str = ""  # our figure's number, if not `figure`
+    shown_in: str = ""
+    _: KW_ONLY
+    passes: str = ""  # what that quantity must be for the claim to hold
+    figures: tuple[str, ...] = ()  # ours that show the evidence, such as "carroll/fig05"
+    main: bool = False  # the paper's main claim
+    revised: bool = False  # † the criterion was set after seeing results
+
+
+@dataclass(frozen=True)
+class Assumption(Generic[Evidence]):
+    """Something that a paper leaves open, and the evidence under each other reading of it."""
+
+    question: str  # such as "Where does Sprott A start?"
+    default: str  # our answer, worded to follow "with"
+    others: Mapping[str, Evidence]  # by the other answers, worded likewise
+    _: KW_ONLY
+    figures: tuple[str, ...] = ()  # ours that compare the answers, beside the claim's own
+    favours_paper: bool = False  # the default was chosen knowing that it suits the paper
+    only: tuple[str, ...] = ()  # names of the claims that it is a reading of, if not all
 
 
 def above(estimate: Estimate, threshold: float) -> Finding:
@@ -45,14 +69,19 @@ def below(estimate: Estimate, threshold: float) -> Finding:
     return Finding(estimate, above(mirrored, -threshold).verdict)
 
 
+def between(estimate: Estimate, least: float, most: float) -> Finding:
+    return all_of(above(estimate, least), below(estimate, most))
+
+
 def exactly(value: Any, holds: Any) -> Finding:
     """For a statistic that needs no interval."""
     return Finding(Estimate.exact(value), HOLDS if holds else FAILS)
 
 
-def all_of(*findings: Finding) -> Finding:
-    """Several criteria that must all hold, reported by the first of those that fare worst."""
-    return min(findings, key=lambda finding: (FAILS, INCONCLUSIVE, HOLDS).index(finding.verdict))
+def all_of(first: Finding, *others: Finding) -> Finding:
+    """The worst verdict of several criteria. The estimate is always that of the first."""
+    verdicts = [finding.verdict for finding in (first, *others)]
+    return first._replace(verdict=min(verdicts, key=(FAILS, INCONCLUSIVE, HOLDS).index))
 
 
 def pick(data: Data, **labels: Any) -> Data:
@@ -69,58 +98,120 @@ def pick(data: Data, **labels: Any) -> Data:
     return data
 
 
-def _row(
-    claim: Claim[Evidence], main: Evidence, readings: Mapping[str, Evidence]
-) -> dict[str, Any]:
-    statistic = claim.statistic
+def tested(claim: Claim[Evidence], evidence: Evidence) -> Finding:
+    """The claim's finding, which says so if it could not be measured or has no interval."""
     try:
-        estimate, verdict = claim.test(main)
-        others = {name: claim.test(evidence).verdict for name, evidence in readings.items()}
+        finding = claim.test(evidence)
     except NotMeasured as missing:
-        estimate, verdict, others = Estimate.exact(np.nan), INCONCLUSIVE, {}
-        statistic += f"; not measured, since the config lacks {missing}"
-    split = {HOLDS, FAILS} <= {verdict, *others.values()}
-    notes = []
-    for other in (HOLDS, FAILS, INCONCLUSIVE):
-        if other != verdict and (names := [name for name, v in others.items() if v == other]):
-            more = f" (or {len(names) - 3} more)" if len(names) > 3 else ""
-            notes.append(f"{other} with {' or '.join(names[:3])}{more}")
-    return {
-        "figure": claim.figure,
-        "shown_in": claim.shown_in or claim.figure,
-        "claim": claim.text,
-        "statistic": statistic,
-        **estimate._asdict(),
-        "verdict": DEPENDS if split else verdict,
-        "default_verdict": verdict,
-        "readings": "; ".join([f"{verdict} by default", *notes]) if notes else "",
-    }
-
-
-_LONG_NAMES = {
-    "paper": "paper that makes the claim",
-    "figure": "the paper's figure or section",
-    "shown_in": "number of our figure that shows it",
-    "claim": "what the paper claims",
-    "statistic": "statistic and criterion",
-    "value": "statistic under the default reading",
-    "low": "low end of 95% interval",
-    "high": "high end of 95% interval",
-    "verdict": "verdict over all readings",
-    "default_verdict": "verdict under the default reading",
-    "readings": "readings under which the verdict differs",
-}
+        said = f"Not measured, since the config lacks {missing}."
+        return Finding(Estimate.exact(np.nan), INCONCLUSIVE, said)
+    if finding.estimate[1:] == (-np.inf, np.inf):
+        return finding.saying(f"{finding.found} The run is too small to give an interval.".strip())
+    return finding
 
 
 def judge(
-    paper: str, claims: Sequence[Claim[Evidence]], main: Evidence, readings: Mapping[str, Evidence]
+    paper: str,
+    claims: Sequence[Claim[Evidence]],
+    evidence: Evidence,
+    assumptions: Sequence[Assumption[Evidence]] = (),
 ) -> xr.Dataset:
-    """One entry a claim, over ``name``. ``readings`` holds the evidence of each other reading."""
-    rows = [{"paper": paper, **_row(claim, main, readings)} for claim in claims]
+    """Each claim over ``name``, and over ``entry`` its finding under each reading that moves it.
+
+    ``claims.table`` turns the two into tables.
+    """
+    if isinstance(assumptions, Mapping):
+        assumptions = [Assumption("Another reading?", "the defaults", assumptions)]
+    rows, entries = [], []
+    for claim in claims:
+        default = tested(claim, evidence)
+        readings = [
+            entry
+            for assumption in assumptions
+            if claim.name in assumption.only or not assumption.only
+            for entry in _readings(claim, default, assumption)
+        ]
+        split = {HOLDS, FAILS} <= {entry["verdict"] for entry in readings}
+        rows.append(
+            {
+                "paper": paper,
+                **{key: getattr(claim, key) for key in ("name", "figure", "measured", "passes")},
+                "claim": claim.text,
+                "main": claim.main,
+                "revised": claim.revised,
+                **_columns(default, claim.figures),
+                "verdict": DEPENDS if split else default.verdict,
+                "default_verdict": default.verdict,
+                "shown_in": claim.shown_in or claim.figure,
+            }
+        )
+        entries += readings
     return xr.Dataset(
-        {
-            column: ("name", [row[column] for row in rows], {"long_name": long_name})
-            for column, long_name in _LONG_NAMES.items()
-        },
-        {"name": ("name", [claim.name for claim in claims], {"long_name": "claim's short name"})},
+        _variables(rows, "name", CLAIM_COLUMNS)
+        | _variables(entries, "entry", READING_COLUMNS, "entry_")
     )
+
+
+def _readings(
+    claim: Claim[Evidence], default: Finding, assumption: Assumption[Evidence]
+) -> list[dict[str, Any]]:
+    """The default and each other answer, or nothing if no answer changes the finding."""
+    others = {answer: tested(claim, evidence) for answer, evidence in assumption.others.items()}
+    if all(repr(finding) == repr(default) for finding in others.values()):  # NaN equals NaN here
+        return []
+    return [
+        {
+            "name": claim.name,
+            "question": assumption.question,
+            "reading": answer,
+            "default": finding is default,
+            "favours_paper": assumption.favours_paper,
+            **_columns(finding, (*assumption.figures, *claim.figures)),
+        }
+        for answer, finding in [(assumption.default, default), *others.items()]
+    ]
+
+
+def _columns(finding: Finding, figures: Sequence[str]) -> dict[str, Any]:
+    words = {"found": finding.found, "figures": " ".join(dict.fromkeys(figures))}
+    return {**finding.estimate._asdict(), "verdict": finding.verdict, **words}
+
+
+def _variables(
+    rows: list[dict[str, Any]], dimension: str, columns: Mapping[str, str], prefix: str = ""
+) -> dict[str, Any]:
+    return {
+        prefix + column: (dimension, [row[column] for row in rows], {"long_name": long_name})
+        for column, long_name in columns.items()
+    }
+
+
+_FINDING = {
+    "name": "claim's short name",
+    "value": "the measured quantity",
+    "low": "low end of 95% interval",
+    "high": "high end of 95% interval",
+    "found": "what we find",
+    "figures": "our figures that show the evidence, parted by spaces",
+}
+CLAIM_COLUMNS = {
+    "paper": "paper that makes the claim",
+    "figure": "the paper's figure or section",
+    "claim": "what the paper claims",
+    "main": "whether it is the paper's main claim",
+    "measured": "what was measured",
+    "passes": "what would pass",
+    "revised": "whether the criterion was set after seeing results",
+    **_FINDING,
+    "verdict": "verdict over all readings",
+    "default_verdict": "verdict under the default reading",
+    "shown_in": "number of our figure that shows it",
+}
+READING_COLUMNS = {
+    "question": "what the paper leaves open",
+    "reading": "one answer to it",
+    "default": "whether that answer is the default",
+    "favours_paper": "whether the default was chosen knowing that it suits the paper",
+    **_FINDING,
+    "verdict": "verdict under that answer",
+}

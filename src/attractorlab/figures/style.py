@@ -8,7 +8,10 @@ from typing import Any, ParamSpec, TypeVar
 
 import matplotlib as mpl
 import numpy as np
+import pandas as pd
+import xarray as xr
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
@@ -22,25 +25,26 @@ BLUE, ORANGE, GREEN, RED, PURPLE, SKY, YELLOW, BLACK = COLOURS = (
 GREY = "#8C8C8C"
 MARKERS = "os^DvP*X"
 HEAT = "viridis"
-COLUMN, PAGE = 3.5, 7.2  # a journal's widths, in inches
+# Widths in inches, of one panel and of several. With this type, one panel is legible on a slide.
+COLUMN, PAGE = 4.8, 8.4
 
 _STYLE: Any = {
-    "font.size": 8,
-    "axes.titlesize": 8,
+    "font.size": 10,
+    "axes.titlesize": 10,
     "axes.titlelocation": "left",
+    "axes.titley": 1.0,  # else each draw measures every tick label to place the title
     "axes.spines.top": False,
     "axes.spines.right": False,
-    "axes.linewidth": 0.6,
     "axes.prop_cycle": f"cycler(color={COLOURS})",
-    "xtick.labelsize": 7,
-    "ytick.labelsize": 7,
-    "legend.fontsize": 7,
+    "xtick.labelsize": 9,
+    "ytick.labelsize": 9,
+    "legend.fontsize": 9,
     "legend.frameon": False,
-    "lines.linewidth": 1.2,
-    "lines.markersize": 3.5,
+    "lines.linewidth": 1.7,
+    "lines.markersize": 5,
     "image.cmap": HEAT,
     "figure.constrained_layout.use": True,
-    "savefig.dpi": 200,
+    "figure.dpi": 200,  # as saved, so that text is measured once
     "pdf.fonttype": 42,
 }
 Arguments = ParamSpec("Arguments")
@@ -61,13 +65,14 @@ def styled(draw: Callable[Arguments, Drawn]) -> Callable[Arguments, Drawn]:
 
 
 @dataclass(frozen=True)
-class Plate:
-    """A figure with its caption, in plain text."""
+class CaptionedFigure:
+    """A figure with its caption, in plain text, and its numbers."""
 
     figure: Figure
     title: str
     found: str  # what is drawn and what we find, with numbers taken from the results
     reported: str = ""  # what the paper reports; empty for a figure that it does not have
+    table: pd.DataFrame | None = None  # what is drawn, for a CSV; None for a schematic
 
     @property
     def caption(self) -> str:
@@ -77,29 +82,39 @@ class Plate:
         return f"{self.title}\nThe paper: {self.reported}\nHere: {self.found}\n"
 
     @styled
-    def save(self, path: str | Path, stamp: str = "", provenance: str = "") -> None:
-        """Write the picture in the format that the name ends in, with ``stamp`` across it."""
-        facts: dict[str, Any] = {"Description": provenance}
-        if Path(path).suffix == ".pdf":
-            facts = {"Subject": provenance, "CreationDate": None}
+    def save(self, path: str | Path, note: str = "", provenance: str = "") -> None:
+        """Write the picture in the format that the name ends in, with ``note`` across it."""
+        self._lay_out()
+        facts: dict[str, Any] = {
+            ".png": {"Description": provenance},
+            ".pdf": {"Subject": provenance, "CreationDate": None},
+        }
         mark = self.figure.text(
-            0.5, 0.5, plain(stamp), size=14, alpha=0.3, rotation=20, ha="center", va="center"
+            0.5, 0.5, plain(note), size=14, alpha=0.3, rotation=20, ha="center", va="center"
         )
-        mark.set_in_layout(False)
-        with replacing(path) as draft:
-            self.figure.savefig(
-                draft, metadata=facts if Path(path).suffix in (".png", ".pdf") else None
-            )
-        mark.remove()
-        # The layout is settled now; working it out again for the next format doubles the time.
-        self.figure.set_layout_engine("none")
+        try:
+            with replacing(path) as draft:
+                self.figure.savefig(draft, metadata=facts.get(draft.suffix.lower()))
+        finally:
+            mark.remove()
+
+    def _lay_out(self) -> None:
+        """Once for all formats: while a figure has a layout engine, each save draws it twice."""
+        if engine := self.figure.get_layout_engine():
+            engine.execute(self.figure)
+            with mpl.rc_context({"figure.constrained_layout.use": False}):
+                self.figure.set_layout_engine(None)
+
+
+Plate = CaptionedFigure
 
 
 def panels(
-    rows: int = 1, columns: int = 1, *, width: float = COLUMN, height: float = 2.6, **options: Any
+    rows: int = 1, columns: int = 1, *, width: float = COLUMN, height: float = 3.4, **options: Any
 ) -> tuple[Figure, Any]:
     """A figure and its axes, as from ``subplots``, without pyplot's global state."""
     figure = Figure((width, height))
+    FigureCanvasAgg(figure)  # keeps one renderer, and with it the sizes of all text
     return figure, figure.subplots(rows, columns, **options)
 
 
@@ -116,3 +131,8 @@ def plain(text: object) -> str:
     """Users' text, kept from being read as mathematics or hidden from a legend."""
     escaped = str(text).replace("$", r"\$")
     return f" {escaped}" if escaped.startswith("_") else escaped
+
+
+def table_of(data: xr.Dataset | xr.DataArray) -> pd.DataFrame:
+    """A figure's numbers: a row for each point, and a column for each dimension and variable."""
+    return data.reset_coords(drop=True).to_dataframe().reset_index()
