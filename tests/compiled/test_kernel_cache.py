@@ -1,5 +1,7 @@
-"""Kernels compile once for an install, and the cache is never stale."""
+"""Kernels compile once for an install, and the cache is never stale and never fatal."""
 
+import errno
+import fcntl
 import os
 import shutil
 import subprocess
@@ -9,6 +11,7 @@ from pathlib import Path
 import pytest
 
 import attractorlab
+from attractorlab.compiled.kernel import kernel
 
 CALLER = """from attractorlab.callee import answer
 from attractorlab.compiled.kernel import kernel
@@ -54,3 +57,45 @@ def test_parallel_jobs_compile_once_and_an_edit_to_a_called_file_is_seen(package
     assert not list(package.rglob("*.nb[ic]"))
     (package / "callee.py").write_text(CALLEE.format(2))
     assert answers_and_compilations(package) == ["3 1"]
+
+
+def double(x):
+    return 2 * x
+
+
+def compilations():
+    """How many a new process would need to call a kernel."""
+    fresh = kernel(double)
+    assert fresh(21) == 42
+    return len(fresh.stats.cache_misses)
+
+
+@pytest.fixture
+def cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
+    return tmp_path / "kernels"
+
+
+@pytest.mark.parametrize(
+    "damage", [lambda _: b"", lambda whole: whole[:500], lambda whole: whole[:-99] + bytes(99)]
+)
+def test_a_damaged_kernel_is_compiled_again_and_mended(cache, damage):
+    assert compilations() == 1
+    for file in cache.iterdir():
+        file.write_bytes(damage(file.read_bytes()))
+    assert [compilations(), compilations()] == [1, 0]
+
+
+@pytest.mark.parametrize("number", [errno.ENOSYS, errno.ENOLCK])
+def test_the_cache_works_without_locks(cache, monkeypatch, number):
+    def refuse(*_):
+        raise OSError(number, os.strerror(number))
+
+    monkeypatch.setattr(fcntl, "flock", refuse)
+    assert [compilations(), compilations()] == [1, 0]
+
+
+def test_a_cache_that_cannot_be_written_is_done_without(cache):
+    cache.write_text("a file, where the folder should be")
+    assert [compilations(), compilations()] == [1, 1]
+    assert cache.read_text().startswith("a file")

@@ -1,19 +1,15 @@
-"""The decorators for compiled code, with a disk cache that is safe to share."""
+"""The decorators for code that numba compiles."""
 
-import os
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numba
-from filelock import FileLock
-from numba.core.compiler_lock import global_compiler_lock
 
-from attractorlab.caching.cachedir import cache_root
-from attractorlab.caching.codehash import code_hash
+from attractorlab.compiled.kernel_cache import KernelCache
 
-_njit: Any = partial(numba.njit, nogil=True, error_model="numpy")
+# The wrapper for C callers is never used, and would take time to compile.
+_njit: Any = partial(numba.njit, nogil=True, error_model="numpy", no_cfunc_wrapper=True)
 
 
 def inlined(function: Callable[..., Any]) -> Any:
@@ -22,24 +18,7 @@ def inlined(function: Callable[..., Any]) -> Any:
 
 
 def kernel(function: Callable[..., Any]) -> Any:
-    """Compile on first use, once for an install. Never fast-math, so results are repeatable.
-
-    Numba's own cache misses an edit to a file that the kernel calls into, and parallel processes
-    race for its index. So the folder is named by the hash of all the source that the kernel can
-    reach, and is locked while compiling or loading.
-    """
-    root = Path(os.environ.get("NUMBA_CACHE_DIR") or cache_root() / "attractorlab")
-    folder = root / "kernels" / code_hash(Path(function.__code__.co_filename))
-    shared, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)  # type: ignore[attr-defined]
-    try:
-        dispatcher = _njit(cache=True)(function)
-    finally:
-        numba.config.CACHE_DIR = shared  # type: ignore[attr-defined]
-    compile_unlocked = dispatcher.compile
-
-    def compile_locked(signature: Any) -> Any:
-        with global_compiler_lock, FileLock(folder / "lock", is_singleton=True):
-            return compile_unlocked(signature)
-
-    dispatcher.compile = compile_locked
+    """Compile on first use, once for an install. Never fast-math, so results are repeatable."""
+    dispatcher = _njit(function)
+    KernelCache(function).attach(dispatcher)
     return dispatcher

@@ -8,29 +8,22 @@ A width must be known when compiling, so it travels as a *shape*: a tuple with o
 Vectors and numbers mix freely under + − × ÷ and ``fma``.
 """
 
-import math
 import operator
 from collections.abc import Callable
 from typing import Any
 
-import numba
-import numpy as np
 from llvmlite import ir
 from numba import extending
 from numba.core import cgutils, types
-from numba.core.codegen import get_host_cpu_features
-from numba.extending import models, overload, register_model
-from numpy.typing import DTypeLike, NDArray
+from numba.extending import models, register_model
+
+from attractorlab.compiled.cpu import NATIVE as NATIVE
+from attractorlab.compiled.cpu import REGISTERS as REGISTERS
+from attractorlab.compiled.cpu import aligned_zeros as aligned_zeros
+from attractorlab.compiled.machine_code import spread
 
 # Untyped, since callers leave out the typing context that each definition takes.
 intrinsic: Any = extending.intrinsic
-
-_asked = numba.config.CPU_FEATURES  # type: ignore[attr-defined]
-_FEATURES = (get_host_cpu_features() if _asked is None else _asked).split(",")
-# float64 lanes in one register, and how many such registers the core has.
-NATIVE = 8 if "+avx512f" in _FEATURES else 4 if "+avx" in _FEATURES else 2
-REGISTERS = 16 if NATIVE == 4 else 32
-_CACHE_LINE = 64
 
 
 def shape_of(width: int) -> tuple[float, ...]:
@@ -38,45 +31,39 @@ def shape_of(width: int) -> tuple[float, ...]:
     return (0.0,) * width
 
 
-def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike = np.float64) -> NDArray[Any]:
-    """Zeros that start on a cache line; a vector that straddles two loads at half speed."""
-    size = math.prod(shape) * np.dtype(dtype).itemsize
-    raw = np.zeros(size + _CACHE_LINE, np.uint8)
-    skip = -raw.ctypes.data % _CACHE_LINE
-    return raw[skip : skip + size].view(dtype).reshape(shape)
-
-
 class Vector(types.Type):
-    def __init__(self, width: int) -> None:
-        self.width = width
-        super().__init__(f"Vector({width})")
+    """``width`` lanes of float64, or of integers, whose arithmetic wraps around."""
+
+    def __init__(self, width: int, dtype: Any = types.float64) -> None:
+        self.width, self.dtype = width, dtype
+        super().__init__(f"Vector({width}, {dtype})")
 
 
 @register_model(Vector)
 class _VectorModel(models.PrimitiveModel):
     def __init__(self, manager: Any, vector: Vector) -> None:
-        super().__init__(manager, vector, ir.VectorType(ir.DoubleType(), vector.width))
+        lane = manager.lookup(vector.dtype).get_value_type()
+        super().__init__(manager, vector, ir.VectorType(lane, vector.width))
 
 
-def _widened(context: Any, builder: Any, value: Any, kind: Any, width: int) -> Any:
-    """A number or a narrower vector, repeated to fill ``width`` lanes."""
+def widened(context: Any, builder: Any, value: Any, kind: Any, like: Vector) -> Any:
+    """In an intrinsic: a number or narrower vector of type ``kind``, repeated to be a ``like``."""
     if not isinstance(kind, Vector):
-        number = context.cast(builder, value, kind, types.float64)
-        empty = ir.Constant(ir.VectorType(ir.DoubleType(), 1), None)
-        value, kind = builder.insert_element(empty, number, ir.IntType(32)(0)), Vector(1)
-    if kind.width == width:
-        return value
-    picks = [lane % kind.width for lane in range(width)]
-    return builder.shuffle_vector(value, value, ir.VectorType(ir.IntType(32), width)(picks))
+        value = context.cast(builder, value, kind, like.dtype)
+    return spread(builder, value, like.width)
+
+
+def _widest(*kinds: Any) -> Vector:
+    return max((kind for kind in kinds if isinstance(kind, Vector)), key=lambda kind: kind.width)
 
 
 def _lanewise(build: Callable[..., Any], *kinds: Any) -> Any:
     """The typing and code of an operation, whose operands are widened to the widest."""
-    result = max((k for k in kinds if isinstance(k, Vector)), key=lambda k: k.width)
+    result = _widest(*kinds)
 
     def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
         pairs = zip(values, kinds, strict=True)
-        return build(builder, *(_widened(context, builder, v, k, result.width) for v, k in pairs))
+        return build(builder, *(widened(context, builder, v, k, result) for v, k in pairs))
 
     return result(*kinds), generate
 
@@ -98,8 +85,8 @@ def _address(context: Any, builder: Any, kind: Any, array: Any, index: Any, vect
     return builder.bitcast(builder.gep(data, [index]), context.get_value_type(vector).as_pointer())
 
 
-def _is_flat(array: Any) -> bool:
-    return isinstance(array, types.Array) and array.layout == "C" and array.dtype == types.float64
+def _holds(array: Any, vector: Any) -> bool:
+    return isinstance(array, types.Array) and array.layout == "C" and array.dtype == vector.dtype
 
 
 @intrinsic
@@ -110,13 +97,25 @@ def zeros(_: Any, shape: Any) -> Any:
 
 
 @intrinsic
-def load(_: Any, array: Any, index: Any, like: Any) -> Any:
-    """The lanes that start at a flat index of a C-ordered float64 array. Bounds are not checked."""
+def full(_: Any, shape: Any, number: Any) -> Any:
+    """A vector with ``number`` in every lane, and of its type."""
+    vector = Vector(shape.count, types.unliteral(number))
 
     def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        return builder.load(_address(context, builder, array, values[0], values[1], like), align=8)
+        return spread(builder, values[1], vector.width)
 
-    return (like(array, types.intp, like), generate) if _is_flat(array) else None
+    return vector(shape, vector.dtype), generate
+
+
+@intrinsic
+def load(_: Any, array: Any, index: Any, like: Any) -> Any:
+    """The lanes that start at a flat index of a C-ordered array. Bounds are not checked."""
+
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        address = _address(context, builder, array, values[0], values[1], like)
+        return builder.load(address, align=like.dtype.bitwidth // 8)
+
+    return (like(array, types.intp, like), generate) if _holds(array, like) else None
 
 
 @intrinsic
@@ -125,9 +124,9 @@ def store(_: Any, array: Any, index: Any, vector: Any) -> Any:
 
     def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
         address = _address(context, builder, array, values[0], values[1], vector)
-        builder.store(values[2], address, align=8)
+        builder.store(values[2], address, align=vector.dtype.bitwidth // 8)
 
-    return (types.none(array, types.intp, vector), generate) if _is_flat(array) else None
+    return (types.none(array, types.intp, vector), generate) if _holds(array, vector) else None
 
 
 @intrinsic
@@ -169,19 +168,24 @@ def low_bits_as_exponent(_: Any, a: Any) -> Any:
     return _lanewise(build, a)
 
 
-def _define_operator(symbol: Any, instruction: str) -> None:
-    @intrinsic
-    def apply(_: Any, a: Any, b: Any) -> Any:
-        return _lanewise(lambda builder, x, y: getattr(builder, instruction)(x, y), a, b)
+def _define_operator(symbol: Any, on_reals: str, on_integers: str) -> None:
+    def build(builder: Any, a: Any, b: Any) -> Any:
+        whole = isinstance(a.type.element, ir.IntType)
+        return getattr(builder, on_integers if whole else on_reals)(a, b)
 
-    @overload(symbol, inline="always")
-    def on_vectors(a, b):  # type: ignore[no-untyped-def]  # numba wants both signatures alike
-        if isinstance(a, Vector) or isinstance(b, Vector):
-            return lambda a, b: apply(a, b)
-        return None
+    # Lowered directly: an overload would compile a function of its own for each pair of types.
+    def typer(_: Any) -> Any:
+        return lambda a, b: _widest(a, b) if Vector in (type(a), type(b)) else None
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return _lanewise(build, *signature.args)[1](context, builder, signature, values)
+
+    extending.type_callable(symbol)(typer)
+    for kinds in ((Vector, Vector), (Vector, types.Number), (types.Number, Vector)):
+        extending.lower_builtin(symbol, *kinds)(lower)
 
 
-_define_operator(operator.add, "fadd")
-_define_operator(operator.sub, "fsub")
-_define_operator(operator.mul, "fmul")
-_define_operator(operator.truediv, "fdiv")
+_define_operator(operator.add, "fadd", "add")
+_define_operator(operator.sub, "fsub", "sub")
+_define_operator(operator.mul, "fmul", "mul")
+_define_operator(operator.truediv, "fdiv", "sdiv")

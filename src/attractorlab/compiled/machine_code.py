@@ -1,0 +1,96 @@
+"""Kernels written as LLVM instructions, for code that depends on a user's formula.
+
+One is built in hundredths of a second, without importing numba, so none is cached on disk.
+"""
+
+import ctypes
+import threading
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import llvmlite.binding as llvm
+from llvmlite import ir
+
+from attractorlab.compiled import cpu
+
+REAL, WHOLE, LANE = ir.DoubleType(), ir.IntType(64), ir.IntType(32)
+REALS = REAL.as_pointer()
+_BUILDING = threading.Lock()
+
+
+def spread(code: Any, value: Any, width: int) -> Any:
+    """A number or a narrower vector, repeated to fill ``width`` lanes."""
+    if not isinstance(value.type, ir.VectorType):
+        value = code.insert_element(ir.VectorType(value.type, 1)(None), value, LANE(0))
+    picks = [lane % value.type.count for lane in range(width)]
+    if value.type.count == width:
+        return value
+    return code.shuffle_vector(value, value, ir.VectorType(LANE, width)(picks))
+
+
+class Code(ir.IRBuilder):
+    """Writes one function, whose parameters ``arguments`` have the LLVM types ``kinds``.
+
+    Call ``compiled`` for the result. There is no fast-math, so it rounds as it is written.
+    """
+
+    def __init__(self, *kinds: ir.Type) -> None:
+        function = ir.Function(ir.Module(), ir.FunctionType(ir.VoidType(), kinds), "kernel")
+        super().__init__(function.append_basic_block())
+        self.arguments = function.args
+
+    def at(self, pointer: Any, index: Any, stride: Any = 1) -> Any:
+        """``pointer + index × stride``, for numbers known now or only when it runs."""
+        index, stride = (WHOLE(n) if isinstance(n, int) else n for n in (index, stride))
+        return self.gep(pointer, [self.mul(index, stride)], inbounds=True)
+
+    def read(self, pointer: Any, width: int, offset: int = 0) -> Any:
+        """The vector of ``width`` lanes that starts ``offset`` entries past ``pointer``."""
+        kind = ir.VectorType(REAL, width).as_pointer()
+        return self.load(self.bitcast(self.at(pointer, offset), kind), align=8)
+
+    def read_spread(self, pointer: Any, width: int, offset: int = 0) -> Any:
+        """One entry, in each of ``width`` lanes."""
+        return spread(self, self.load(self.at(pointer, offset)), width)
+
+    def write(self, vector: Any, pointer: Any, offset: int = 0) -> None:
+        self.store(vector, self.bitcast(self.at(pointer, offset), vector.type.as_pointer()), 8)
+
+    def loop(self, count: Any, carried: list[Any] | None = None) -> Iterator[Any]:
+        """``for index in code.loop(count)`` writes its body once, to run ``count`` times.
+
+        The values in the list ``carried`` pass from each round to the next, and out of the last.
+        """
+        carried = [] if carried is None else carried
+        before, (test, body, after) = self.block, (self.append_basic_block() for _ in range(3))
+        self.branch(test)
+        self.position_at_end(test)
+        index, *values = phis = [self.phi(value.type) for value in (WHOLE(0), *carried)]
+        for phi, first in zip(phis, (WHOLE(0), *carried), strict=True):
+            phi.add_incoming(first, before)
+        self.cbranch(self.icmp_signed("<", index, count), body, after)
+        self.position_at_end(body)
+        carried[:] = values
+        yield index
+        for phi, following in zip(phis, (self.add(index, WHOLE(1)), *carried), strict=True):
+            phi.add_incoming(following, self.block)
+        self.branch(test)
+        self.position_at_end(after)
+        carried[:] = values
+
+    def compiled(self) -> Callable[..., None]:
+        """The finished function. It takes addresses for pointers, and releases the GIL."""
+        self.ret_void()
+        with _BUILDING:
+            llvm.initialize_native_target()
+            llvm.initialize_native_asmprinter()
+            target = llvm.Target.from_default_triple()
+            machine = target.create_target_machine(cpu.NAME, cpu.FEATURES, jit=True)
+            parsed = llvm.parse_assembly(str(self.module), llvm.create_context())
+            engine = llvm.create_mcjit_compiler(parsed, machine)
+            engine.finalize_object()
+        numbers = {REAL: ctypes.c_double, WHOLE: ctypes.c_int64}
+        kinds = [numbers.get(argument.type, ctypes.c_void_p) for argument in self.arguments]
+        function: Any = ctypes.CFUNCTYPE(None, *kinds)(engine.get_function_address("kernel"))
+        function.engine = engine  # which owns the code
+        return function
