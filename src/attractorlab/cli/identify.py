@@ -21,7 +21,7 @@ def add_parser(subparsers: Any) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from attractorlab.cli import output
-    from attractorlab.io.signals import Recording, read_signals
+    from attractorlab.io.recording import Recording, read_signals
     from attractorlab.recordings.training import Model
 
     reading, model = options.reading_of(arguments), Model.load(arguments.model)

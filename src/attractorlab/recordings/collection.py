@@ -2,21 +2,21 @@
 
 import hashlib
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
-from scipy.sparse import issparse
 
+from attractorlab.checks.channels import match_channels
 from attractorlab.checks.errors import InputError
 from attractorlab.checks.series import (
     LEAST_LENGTH,
     GapWarning,
     agreed_rate,
+    as_list,
     channel_names,
-    channel_order,
     check_length,
     check_series,
     missing_samples,
@@ -42,26 +42,6 @@ def _signature(reservoir: Reservoir) -> str:
     return hashlib.sha256(weights.astype("<f4").tobytes() + repr(VIEWS).encode()).hexdigest()[:16]
 
 
-def as_list(X: Any) -> list[Any]:
-    """The series in an array (series, time) or (series, channel, time), or in a list."""
-    layouts = "an array (series, time) or (series, channel, time), or a list of series"
-    if issparse(X):
-        raise InputError(f"X must be {layouts}; sparse input is not supported")
-    if isinstance(X, xr.DataArray) and "time" in X.dims:
-        if X.dims[0] in ("time", "channel"):
-            raise InputError(f"X must be {layouts}. For one recording, pass [recording]")
-    elif hasattr(X, "__array__") and not isinstance(X, xr.Dataset):
-        X = np.asanyarray(X)
-    if isinstance(X, Mapping | str) or not np.iterable(X):
-        raise InputError(f"X must be {layouts}, not a {type(X).__name__}")
-    series = list(X)
-    if not series:
-        raise InputError("X holds no series")
-    if np.isscalar(series[0]):
-        raise InputError(f"X must be {layouts}. Reshape your data: for one series, pass [series]")
-    return series
-
-
 class Collection(NamedTuple):
     """Checked recordings: each is a signal (channel, time), or the fingerprints of its ladder."""
 
@@ -84,25 +64,24 @@ class Collection(NamedTuple):
         """All must have ``channels`` and ``rate``, or else the first's; channels match by name."""
         items: list[NDArray[Any] | Fingerprints] = []
         lengths, missing, signature = [], 0, _signature(reservoir)
-        for index, series in enumerate(as_list(X)):
+        for index, series in enumerate(as_list(X, channels or ())):
             name, names = f"series {index}", channel_names(series)
             rate = agreed_rate(series, rate, name)
-            if channels and all(channels) and names and len(names) + len(channels) > 2:
-                series = series.isel(channel=channel_order(names, channels, name))
             if isinstance(series, xr.Dataset):
                 if series.attrs.get("signature") != signature:
                     raise InputError(f"{name}: is not a fingerprint from these nodes and this seed")
-                items.append(Fingerprints(*(series[part].values for part in Fingerprints._fields)))
                 count, length = series.sizes["channel"], int(series.attrs["samples"])
+                if channels:
+                    order = match_channels(name, channels, names or [""] * count)
+                    series = series.isel(channel=order)
+                items.append(Fingerprints(*(series[part].values for part in Fingerprints._fields)))
                 missing += int(series.attrs["missing"])
                 check_length(length, name, least)
             else:
-                items.append(values := check_series(series, name, least))
+                items.append(values := check_series(series, name, least, channels))
                 count, length = values.shape
                 missing += missing_samples(values)
             channels = channels or names or [""] * count
-            if count != len(channels):
-                raise InputError(f"{name}: has {count} channels, where {len(channels)} are needed")
             lengths.append(length)
         if missing:
             warnings.warn(f"{missing} missing samples (NaN) were left out", GapWarning, 3)

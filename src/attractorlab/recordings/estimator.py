@@ -1,74 +1,47 @@
 """What the estimators share: recordings in, features out, and the model file."""
 
 import json
-from collections.abc import Callable, Sequence
+import warnings
 from pathlib import Path
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import xarray as xr
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator
 from sklearn.utils import Tags, check_random_state
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils.validation import check_is_fitted, validate_data
 
 from attractorlab.caching import store
 from attractorlab.checks.arrays import whole_number
 from attractorlab.checks.errors import InputError
-from attractorlab.checks.series import LEAST_LENGTH
-from attractorlab.fingerprints.embedding import BLOCKS, Embedding, fit_embedding
-from attractorlab.fingerprints.fingerprint import fingerprint_reservoir, fingerprints
-from attractorlab.fingerprints.gram_distances import one_blas_thread
+from attractorlab.checks.series import LEAST_LENGTH, as_list
+from attractorlab.fingerprints.fingerprint import fingerprint_reservoir
 from attractorlab.recordings import model_file
 from attractorlab.recordings.collection import Collection, fingerprint_dataset
 from attractorlab.recordings.standard import Standard
-from attractorlab.recordings.windows import judged_by, ladder, training_windows, working_length
+from attractorlab.recordings.windows import working_length
 from attractorlab.reservoir.model import Reservoir
 
 _ALWAYS_LONG_ENOUGH = 64
-_RECORDINGS_HELD = 256
 _LAYOUT: model_file.Layout = {
     "channel_names": (("channel",), "name of the channel, if it has one"),
     "leak": (("node",), "leak rate"),
     "bias": (("node",), "bias"),
-    "reference": (("channel", "view", "entry"), "mean covariance, lower triangle"),
-    "amplitude": (("channel", "view"), "mean log amplitude"),
-    "centre": (("feature",), "mean of the feature"),
-    "scale": (("feature",), "factor on the feature"),
 }
 
-# From the features and the lengths of windows to a row of numbers for each.
-Judge = Callable[[NDArray[np.float32], NDArray[np.intp]], NDArray[np.floating]]
 
-
-class Examples(NamedTuple):
-    """The windows that were learnt from. Those of a recording are adjacent."""
-
-    points: NDArray[np.float32]  # (window, feature)
-    recordings: NDArray[np.intp]
-    lengths: NDArray[np.intp]
-    judged: NDArray[np.bool_]  # those that stand for their recording; the others are shorter
-
-
-def _describe(
-    recordings: Collection, places: list[list[int]]
-) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-    """The recording and the length of each window."""
-    pairs = zip(recordings.lengths.tolist(), places, strict=True)
-    lengths = [ladder(length)[place].length for length, chosen in pairs for place in chosen]
-    return np.repeat(np.arange(len(places)), list(map(len, places))), np.array(lengths)
-
-
-def _worth_using(usable: NDArray[np.bool_], owners: NDArray[np.intp]) -> NDArray[np.bool_]:
-    """Windows in which the signal stands still are left out, unless a recording has no others."""
-    return usable | (np.bincount(owners, usable) == 0)[owners]
+def _table_width(series: list[Any]) -> int | None:
+    """The length that all have, if they are the plain rows of a table."""
+    plain = all(isinstance(one, list | np.ndarray) and np.ndim(one[:1]) == 1 for one in series)
+    return len(series[0]) if plain and len({*map(len, series)}) == 1 else None
 
 
 class FingerprintEstimator(BaseEstimator):
     """A subclass takes ``nodes``, ``random_state`` and ``ignore_gain``, and names its ``_kind``.
 
-    Its ``fit`` begins with ``_fit_features(self._training_set(X))``. To save what else it learns,
-    it extends ``_variables`` and ``_restore``.
+    Its ``fit`` begins with ``_adopt(self._training_set(X))``. To save what it learns, it
+    extends ``_variables`` and ``_restore``.
     """
 
     _kind: ClassVar[str]
@@ -89,15 +62,38 @@ class FingerprintEstimator(BaseEstimator):
         return fingerprint_dataset(reservoir, series, name)
 
     def _training_set(self, X: Any) -> Collection:
-        return Collection.of(X, self.draw_reservoir())
+        for name in ("n_features_in_", "feature_names_in_"):
+            vars(self).pop(name, None)
+        if (width := _table_width(series := as_list(X))) is not None:
+            if width < LEAST_LENGTH:
+                return self._narrow_table(X, self.draw_reservoir(), fitting=True)
+            validate_data(self, X, skip_check_array=True)
+        return Collection.of(series, self.draw_reservoir())
 
-    def _fit_features(
-        self,
-        recordings: Collection,
-        classes: NDArray[np.intp] | None = None,
-        blocks: Sequence[str] = BLOCKS,
-    ) -> Examples:
-        """Each block is scaled by its scatter within ``classes``, which count from 0."""
+    def _collect(self, X: Any) -> Collection:
+        check_is_fitted(self)
+        if getattr(self, "n_features_in_", LEAST_LENGTH) < LEAST_LENGTH:
+            return self._narrow_table(X, self.reservoir_, fitting=False)
+        if hasattr(self, "feature_names_in_") and hasattr(X, "columns"):
+            validate_data(self, X, reset=False, skip_check_array=True)
+        return Collection.of(X, self.reservoir_, self.channels_, self.least_length_, self.rate_)
+
+    def _narrow_table(self, X: Any, reservoir: Reservoir, fitting: bool) -> Collection:
+        """Rows too short to have dynamics are drawn out into steps, and must keep their width."""
+        table = validate_data(self, X, reset=fitting, ensure_all_finite="allow-nan")
+        if fitting:
+            warnings.warn(
+                f"X is taken as {len(table)} series of {table.shape[1]} samples, too few to have "
+                "dynamics. If it is one recording (time, channel), pass [X.T]",
+                stacklevel=4,
+            )
+        steps = np.repeat(table, LEAST_LENGTH, axis=1)[:, None]
+        return Collection(
+            reservoir, list(steps), np.full(len(steps), steps.shape[2]), [""], 0, None
+        )
+
+    def _adopt(self, recordings: Collection, classes: NDArray[np.intp] | None = None) -> None:
+        """Take the form of the training set. ``classes`` count from 0."""
         classes = np.zeros(len(recordings.items), np.intp) if classes is None else classes
         self.reservoir_, self.n_missing_ = recordings.reservoir, recordings.missing
         self.channels_ = recordings.channels
@@ -105,17 +101,6 @@ class FingerprintEstimator(BaseEstimator):
         shortest = int(recordings.lengths.min())
         self.least_length_ = max(LEAST_LENGTH, min(shortest // 4, _ALWAYS_LONG_ENOUGH))
         self.window_ = working_length(recordings.lengths, classes)
-
-        places = training_windows(recordings.lengths, classes, self.window_)
-        found, (owners, lengths) = recordings.measure(places), _describe(recordings, places)
-        judged = lengths == lengths[np.searchsorted(owners, owners)]
-        used = found.usable()
-        used[judged] = _worth_using(used[judged], owners[judged])
-        blocks = [block for block in blocks if not (self.ignore_gain and block == "size")]
-        with one_blas_thread():
-            found = found if used.all() else found.take(used)
-            self.embedding_, points = fit_embedding(found, classes[owners[used]], blocks)
-        return Examples(points, owners[used], lengths[used], judged[used])
 
     @property
     def rate_(self) -> float | None:
@@ -126,43 +111,16 @@ class FingerprintEstimator(BaseEstimator):
         """The least length of a window that is still judged well."""
         return max(self.least_length_, min(self.window_ // 8, 512))
 
-    def _collect(self, X: Any) -> Collection:
-        check_is_fitted(self)
-        return Collection.of(X, self.reservoir_, self.channels_, self.least_length_, self.rate_)
-
-    def window_points(self, windows: Sequence[NDArray[Any]]) -> NDArray[np.float32]:
-        """The features of windows (channel, time), each taken whole and as it is, unchecked."""
-        with one_blas_thread():
-            return self.embedding_.points(fingerprints(self.reservoir_, windows))
-
-    def _mean_over_windows(self, recordings: Collection, judge: Judge) -> NDArray[np.float64]:
-        means = []
-        for first in range(0, len(recordings.items), _RECORDINGS_HELD):
-            held = recordings.subset(slice(first, first + _RECORDINGS_HELD))
-            places = [judged_by(length, self.window_) for length in held.lengths.tolist()]
-            found, (owners, lengths) = held.measure(places), _describe(held, places)
-            used = np.flatnonzero(_worth_using(found.usable(), owners))
-            with one_blas_thread():
-                answers = judge(self.embedding_.points(found)[used], lengths[used])
-            counts = np.bincount(owners[used])
-            sums = np.add.reduceat(answers, np.cumsum(counts) - counts)
-            means.append(sums / counts[:, None])
-        return np.vstack(means)
-
     def _variables(self) -> dict[str, Any]:
-        values = self.reservoir_.parameters | self.embedding_._asdict()
-        return model_file.to_variables(_LAYOUT, values | {"channel_names": self.channels_})
+        values = self.reservoir_.parameters | {"channel_names": self.channels_}
+        return model_file.to_variables(_LAYOUT, values)
 
     def _restore(self, dataset: xr.Dataset) -> None:
         values = model_file.from_variables(_LAYOUT, dataset)
-        self.channels_ = values.pop("channel_names").tolist()
+        self.channels_ = values["channel_names"].tolist()
         self.reservoir_ = Reservoir(
-            dataset["A"], dataset["W"], "leaky", leak=values.pop("leak"), bias=values.pop("bias")
+            dataset["A"], dataset["W"], "leaky", leak=values["leak"], bias=values["bias"]
         )
-        self.embedding_ = Embedding(tuple(dataset.attrs["blocks"].split()), **values)
-        nodes = self.reservoir_.nodes
-        if dataset.sizes["entry"] != (nodes + 1) * (nodes + 2) // 2:
-            raise ValueError("its covariances do not fit its reservoir")
         self.standard_ = Standard.from_text(dataset.attrs["standard"])
         self.window_, self.least_length_, self.n_missing_ = (
             int(dataset.attrs[key]) for key in ("window", "least_length", "missing")
@@ -177,7 +135,6 @@ class FingerprintEstimator(BaseEstimator):
             "parameters": json.dumps(
                 self.get_params(), default=lambda v: v.item() if np.isscalar(v) else None
             ),
-            "blocks": " ".join(self.embedding_.blocks),
             "standard": self.standard_.to_text(),
             "window": self.window_,
             "least_length": self.least_length_,

@@ -10,8 +10,8 @@ import xarray as xr
 
 from attractorlab.checks.errors import InputError
 from attractorlab.fingerprints.fingerprint import DEFAULT_NODES, fingerprint_reservoir
+from attractorlab.io.recording import Recording, read_signals
 from attractorlab.io.settings import ReadingSettings
-from attractorlab.io.signals import Recording, read_signals
 from attractorlab.recordings.collection import fingerprint_dataset
 from attractorlab.recordings.standard import Standard, conform
 

@@ -23,7 +23,7 @@ _ESTIMATORS = {
     "detector": "attractorlab.recordings.detector:NoveltyDetector",
     "transformer": "attractorlab.recordings.transformer:FingerprintTransformer",
 }
-_ATTRIBUTES = ("kind", "parameters", "blocks", "standard", "window", "least_length", "missing")
+_ATTRIBUTES = ("kind", "parameters", "standard", "window", "least_length", "missing")
 _HDF5_SIGNATURE = b"\x89HDF\r\n\x1a\n"
 
 # For each variable, its dimensions and its long name.
@@ -58,9 +58,10 @@ def _from_format_1(dataset: xr.Dataset) -> xr.Dataset:
     seed = dataset.attrs.get("random_state")
     parameters = {"nodes": dataset.sizes["node"], "random_state": seed and int(seed)}
     standard = Standard.of_names(dataset["channel_names"].values.tolist(), dataset.attrs["rate"])
-    return dataset.rename_dims(rung="octave").assign_attrs(
+    dataset = dataset.rename_dims(rung="octave")
+    dataset["blocks"] = "block", ["dynamics", "spectrum", "amplitudes", "size"]
+    return dataset.assign_attrs(
         parameters=json.dumps(parameters),
-        blocks="dynamics spectrum amplitudes size",
         standard=dataset.attrs.get("standard", standard.to_text()),
     )
 

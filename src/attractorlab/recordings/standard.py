@@ -10,11 +10,10 @@ import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
+from attractorlab.checks.channels import find_channels, is_unnamed, match_channels, unnamed
 from attractorlab.checks.errors import InputError
-from attractorlab.checks.series import LEAST_LENGTH, SAME_RATE, check_series
-from attractorlab.io.contents import is_unnamed, unnamed
-from attractorlab.io.names import find_channels, match_channels
-from attractorlab.io.signals import Recording
+from attractorlab.checks.series import LEAST_LENGTH, check_series, same_rate
+from attractorlab.io.recording import Recording
 
 _MOST_RAISED, _MOST_LOWERED = 1.1, 100
 
@@ -56,12 +55,18 @@ class Standard(NamedTuple):
     def admits(self, other: Self) -> bool:
         """Whether a recording of the other form needs no change."""
         same_scale = other.full_scale in (None, self.full_scale)
-        return other.channels == self.channels and same_scale and self.rate_ratio(other.rate) == 1
+        return other.channels == self.channels and same_scale and same_rate(self.rate, other.rate)
 
-    def rate_ratio(self, rate: float | None) -> float:
+    def checked_ratio(self, source: str, rate: float | None) -> float:
         """What a recording's rate must be multiplied by. One that is not known is taken as ours."""
-        ratio = self.rate / rate if self.rate and rate else 1
-        return 1 if abs(ratio - 1) <= SAME_RATE else ratio
+        if not (self.rate and rate) or same_rate(self.rate, rate):
+            return 1
+        rates = f"{source}: is sampled at {rate:g} Hz, and {self.rate:g} Hz is needed"
+        if self.rate / rate > _MOST_RAISED:
+            raise InputError(f"{rates}; what it did not record cannot be made up")
+        if rate / self.rate > _MOST_LOWERED:
+            raise InputError(f"{rates}; check the units of the files' times")
+        return self.rate / rate
 
     def to_text(self) -> str:
         return json.dumps(self._asdict())
@@ -72,8 +77,8 @@ class Standard(NamedTuple):
         return cls(**fields | {"channels": tuple(fields["channels"])})
 
 
-def conform(recording: Recording, standard: Standard, least: int = LEAST_LENGTH) -> xr.DataArray:
-    """The recording (channel, time) in the standard's form, or an error that names it."""
+def matched(recording: Recording, standard: Standard) -> NDArray[np.float64]:
+    """The standard's channels (channel, time) at its scale, but at the recording's own rate."""
     source, present = recording.source, recording.channels
     by_number = standard.picked and all(map(is_unnamed, present)) and len(present) > 1
     find = find_channels if by_number and {*standard.channels} <= {*present} else match_channels
@@ -81,19 +86,21 @@ def conform(recording: Recording, standard: Standard, least: int = LEAST_LENGTH)
     values = recording.values if order == list(range(len(present))) else recording.values[order]
     if standard.full_scale and recording.full_scale not in (None, standard.full_scale):
         values = values * (standard.full_scale / (recording.full_scale or 1))
-    coordinates = {"channel": list(standard.channels)}
+    return values
+
+
+def conform(recording: Recording, standard: Standard, least: int = LEAST_LENGTH) -> xr.DataArray:
+    """The recording (channel, time) in the standard's form, or an error that names it."""
+    source, coordinates = recording.source, {"channel": list(standard.channels)}
+    values = matched(recording, standard)
     values = check_series(xr.DataArray(values, coordinates, ("channel", "time")), source, least)
-    if (ratio := standard.rate_ratio(recording.rate)) != 1:
+    if (ratio := standard.checked_ratio(source, recording.rate)) != 1:
         rates = f"{source}: is sampled at {recording.rate:g} Hz, and {standard.rate:g} Hz is needed"
-        if ratio > _MOST_RAISED:
-            raise InputError(f"{rates}; what it did not record cannot be made up")
-        if ratio < 1 / _MOST_LOWERED:
-            raise InputError(f"{rates}; check the units of the files' times")
-        values = check_series(_resampled(values, ratio), f"{rates}. At that rate it", least)
+        values = check_series(resampled(values, ratio), f"{rates}. At that rate it", least)
     return xr.DataArray(values, coordinates, ("channel", "time"))
 
 
-def _resampled(values: NDArray[np.float64], ratio: float) -> NDArray[np.float64]:
+def resampled(values: NDArray[np.float64], ratio: float) -> NDArray[np.float64]:
     from scipy.signal import resample_poly
 
     down, up = Fraction(1 / ratio).limit_denominator(500).as_integer_ratio()

@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 
 import xarray as xr
 
-from attractorlab.io.signals import Recording
+from attractorlab.io.recording import Recording
 from attractorlab.recordings.accuracy import accuracy_of
 from attractorlab.recordings.classifier import FingerprintClassifier
 from attractorlab.recordings.standard import Standard, conform
