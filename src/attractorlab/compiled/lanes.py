@@ -168,7 +168,7 @@ def low_bits_as_exponent(_: Any, a: Any) -> Any:
     return _lanewise(build, a)
 
 
-def _define_operator(symbol: Any, on_reals: str, on_integers: str) -> None:
+def _define_operator(symbol: Any, on_integers: str = "", on_reals: str = "") -> None:
     def build(builder: Any, a: Any, b: Any) -> Any:
         whole = isinstance(a.type.element, ir.IntType)
         return getattr(builder, on_integers if whole else on_reals)(a, b)
@@ -185,7 +185,12 @@ def _define_operator(symbol: Any, on_reals: str, on_integers: str) -> None:
         extending.lower_builtin(symbol, *kinds)(lower)
 
 
-_define_operator(operator.add, "fadd", "add")
-_define_operator(operator.sub, "fsub", "sub")
-_define_operator(operator.mul, "fmul", "mul")
-_define_operator(operator.truediv, "fdiv", "sdiv")
+_define_operator(operator.add, "add", "fadd")
+_define_operator(operator.sub, "sub", "fsub")
+_define_operator(operator.mul, "mul", "fmul")
+_define_operator(operator.truediv, on_reals="fdiv")
+_define_operator(operator.and_, "and_")
+_define_operator(operator.or_, "or_")
+_define_operator(operator.xor, "xor")
+_define_operator(operator.lshift, "shl")
+_define_operator(operator.rshift, "lshr")  # shifts zeros in, whatever the sign
