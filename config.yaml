@@ -10,6 +10,7 @@ studies:  # Studies that go past the papers
   searches: false  # Chaos against other ways to search
   robustness: false  # Each claim over other networks and assumptions
 recordings: null  # A folder or label sheet of your own recordings
+user: {}  # Keys of your own, for rules of your own
 
 signals:  # Carroll 2018: the signals
   sections: 100  # Sections of each signal

@@ -1,12 +1,11 @@
-# Used unless --workflow-profile names another. It chooses no executor and caps no jobs, so that a
-# site's own --profile can.
+# Used unless --workflow-profile names another. It chooses no executor, caps no jobs and keeps
+# Snakemake's lock, so that a site's own --profile can lie under it.
 
-# Receipts decide what is out of date, and tell Snakemake through file times alone.
-rerun-triggers: [mtime]
-max-checksum-file-size: "0"
-# A killed run is finished by the next. The Snakefile takes a lock that ends with its process.
+# One progress bar. --quiet host shows each job instead.
+logger: attractorlab
+# An input that was only touched reruns nothing, however large.
+max-checksum-file-size: 10GB
+# A killed run is finished by the next.
 rerun-incomplete: true
-nolock: true
 # The default solver has no build for Apple silicon.
 scheduler: greedy
-quiet: [rules, host]

@@ -12,9 +12,8 @@ latency-wait: 60
 #   slurm_account: my-account
 #   slurm_partition: my-partition
 
-# As in profiles/default, but Snakemake keeps its own lock, since cluster jobs outlive it.
-rerun-triggers: [mtime]
-max-checksum-file-size: "0"
+# As in profiles/default.
+logger: attractorlab
+max-checksum-file-size: 10GB
 rerun-incomplete: true
 scheduler: greedy
-quiet: [rules, host]

@@ -27,6 +27,8 @@ if TYPE_CHECKING:
     from attractorlab.tracking.network import CycleNetwork as CycleNetwork
     from attractorlab.tracking.success import success_rate as success_rate
 
+__version__ = "0.2.0"
+
 _HOMES = {
     "CycleNetwork": "tracking.network",
     "FingerprintClassifier": "recordings.classifier",

@@ -1,25 +1,44 @@
 # Carroll 2018: the figures and the claims.
 
-for number, (function, inputs) in enumerate(
-    [
-        ("block_diagram:draw", dict(network=selected_network(reservoir.nodes))),
-        ("signal_statistics:draw_attractor", dict(statistics=statistics, lyapunov=lyapunov)),
-        ("signal_statistics:draw_autocorrelation", dict(statistics=statistics)),
-        ("training_error:draw", dict(errors=time_constants)),
-        ("delays:draw_delay", dict(scores=pe["delay"])),
-        ("signal_statistics:draw_information", dict(statistics=statistics)),
-        ("delays:draw_added_delay", dict(scores=pe["added_delay"])),
-        ("sweeps:draw_length", dict(scores=pe["length"])),
-        ("sweeps:draw_nodes", dict(scores=pe["nodes"])),
-        ("sweeps:draw_noise", dict(scores=pe["noise"])),
-    ],
-    start=1,
-):
-    figure.job(f"carroll/fig{number:02}", f"figures.carroll.{function}", **inputs)
-figure.job(
-    "carroll/pairs", "figures.carroll.pairs:draw", scores=scored(full_length, reservoir.nodes, 0.0)
-)
 
-carroll_claims = plan.rule(
-    "carroll_claims", "cache/claims/carroll.nc", "claims.carroll:judge_claims"
-).job(statistics=statistics, lyapunov=lyapunov, training=time_constants, scores=pe)
+rule carroll_pairs:
+    """Which systems are taken for which."""
+    input:
+        scores=score_files()[0],
+        key=key("carroll_pairs", "figures.carroll.pairs:draw"),
+    output:
+        figures(schematics=["carroll/pairs"]),
+    log:
+        f"{results}/logs/carroll_pairs.log",
+    benchmark:
+        f"{results}/benchmarks/carroll_pairs.tsv"
+    localrule: True
+    conda:
+        environment
+    resources:
+        **needs(figures_cost),
+    params:
+        command=stage_command,
+    shell:
+        "{params.command:q} 2> {log:q}"
+
+
+rule carroll:
+    """All that reproduces Carroll 2018."""
+    input:
+        expand(
+            f"{results}/identification/{{name}}.nc",
+            name=[
+                "signals",
+                "statistics",
+                "lyapunov",
+                "training_error",
+                "coefficients",
+                "pe_delay",
+                "pe_added_delay",
+                "pe_length",
+                "pe_nodes",
+                "pe_noise",
+            ],
+        ),
+        rules.carroll_pairs.output,

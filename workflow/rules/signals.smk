@@ -1,33 +1,84 @@
 # Carroll 2018: the signals, and what is measured of them.
 
-sources = cfg.signals.sources
-section_count = len(sources) * cfg.signals.sections
-signal_samples = cfg.signals.sections * cfg.signals.section_length
-# A million samples of every signal, as a unit of work.
-signal_work = len(sources) * signal_samples / 1e6
 
-signals = plan.rule("signals", "identification/signals.nc", "signals.stages:generate").job(
-    sources=sources,
-    sampling=cfg.signals.sampling,
-    sections=cfg.signals.sections,
-    section_length=cfg.signals.section_length,
-    mem_mb=250 + 8 * signal_work + 60 * signal_samples / 1e6,
-    seconds=2 + signal_work * cfg.signals.sampling.keep_every / 70,
-)
-statistics = plan.rule(
-    "statistics", "identification/statistics.nc", "signals.stages:statistics"
-).job(
-    signals=signals,
-    settings=cfg.signals.statistics,
-    seed=cfg.seed,
-    mem_mb=350 + 50 * signal_samples / 1e6,
-    seconds=2 + signal_work / 8,
-)
-lyapunov = plan.rule("lyapunov", "identification/lyapunov.nc", "signals.stages:lyapunov").job(
-    sources=sources,
-    sampling=cfg.signals.sampling,
-    samples=cfg.signals.lyapunov_samples,
-    stretches=cfg.signals.statistics.stretches,
-    seed=cfg.seed,
-    seconds=2 + len(sources) * cfg.signals.lyapunov_samples / 7e5,
-)
+rule signals:
+    """Each system's one long run, cut into sections."""
+    input:
+        key=key(
+            "signals",
+            "signals.stages:generate",
+            sources=cfg.signals.sources,
+            sampling=cfg.signals.sampling,
+            sections=cfg.signals.sections,
+            section_length=cfg.signals.section_length,
+        ),
+    output:
+        f"{results}/identification/signals.nc",
+    log:
+        f"{results}/logs/signals.log",
+    benchmark:
+        f"{results}/benchmarks/signals.tsv"
+    priority: 30
+    conda:
+        environment
+    resources:
+        **needs(signals_cost),
+    params:
+        command=stage_command,
+    shell:
+        "{params.command:q} 2> {log:q}"
+
+
+rule statistics:
+    """Each signal's autocorrelation, its own delay τi and its mutual information."""
+    input:
+        signals=f"{results}/identification/signals.nc",
+        key=key(
+            "statistics",
+            "signals.stages:statistics",
+            settings=cfg.signals.statistics,
+            seed=cfg.seed,
+        ),
+    output:
+        f"{results}/identification/statistics.nc",
+    log:
+        f"{results}/logs/statistics.log",
+    benchmark:
+        f"{results}/benchmarks/statistics.tsv"
+    priority: 20
+    conda:
+        environment
+    resources:
+        **needs(statistics_cost),
+    params:
+        command=stage_command,
+    shell:
+        "{params.command:q} 2> {log:q}"
+
+
+rule lyapunov:
+    """Each system's largest Lyapunov exponent."""
+    input:
+        key=key(
+            "lyapunov",
+            "signals.stages:lyapunov",
+            sources=cfg.signals.sources,
+            sampling=cfg.signals.sampling,
+            samples=cfg.signals.lyapunov_samples,
+            stretches=cfg.signals.statistics.stretches,
+            seed=cfg.seed,
+        ),
+    output:
+        f"{results}/identification/lyapunov.nc",
+    log:
+        f"{results}/logs/lyapunov.log",
+    benchmark:
+        f"{results}/benchmarks/lyapunov.tsv"
+    conda:
+        environment
+    resources:
+        **needs(lyapunov_cost),
+    params:
+        command=stage_command,
+    shell:
+        "{params.command:q} 2> {log:q}"

@@ -12,6 +12,7 @@ from pathlib import Path
 
 import xarray as xr
 
+from attractorlab import __version__
 from attractorlab.checks.errors import InputError
 
 # HDF5's locks fail on some cluster file systems, and a renamed file needs none.
@@ -20,12 +21,18 @@ os.environ.setdefault("HDF5_USE_FILE_LOCKING", "FALSE")
 # The netCDF and HDF5 libraries crash when two threads enter them, even for different files.
 HDF5_LOCK = threading.RLock()
 
-_LIBRARIES = ("attractorlab", "numpy", "scipy", "numba", "xarray", "netCDF4", "matplotlib")
+_LIBRARIES = ("numpy", "scipy", "numba", "xarray", "netCDF4", "matplotlib")
 
 
 @cache
 def library_versions() -> str:
-    return ", ".join(f"{name} {version(name)}" for name in _LIBRARIES)
+    libraries = (f"{name} {version(name)}" for name in _LIBRARIES)
+    return ", ".join([f"attractorlab {__version__}", *libraries])
+
+
+def draft_prefix(path: Path) -> str:
+    """How the folders begin in which ``path`` is written."""
+    return f".attractorlab-draft-{path.name[:100]}-"
 
 
 @contextmanager
@@ -34,7 +41,7 @@ def replacing(path: str | Path) -> Iterator[Path]:
     path = Path(path)
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".writing-") as folder:
+        with tempfile.TemporaryDirectory(dir=path.parent, prefix=draft_prefix(path)) as folder:
             draft = Path(folder) / path.name
             yield draft
             with draft.open("rb") as written:
@@ -44,14 +51,20 @@ def replacing(path: str | Path) -> Iterator[Path]:
         raise InputError(f"{path}: cannot be written: {error.strerror or error}") from error
 
 
+def write_netcdf(dataset: xr.Dataset, path: Path) -> None:
+    """With the library versions among its attributes."""
+    try:
+        with HDF5_LOCK:
+            dataset.assign_attrs(versions=library_versions()).to_netcdf(path, engine="netcdf4")
+    except RuntimeError as error:
+        # netCDF reports a failed write without the system's reason.
+        raise OSError(f"{error} (is the disk full?)") from error
+
+
 def save(dataset: xr.Dataset, path: str | Path) -> None:
-    """Write netCDF, with the library versions among its attributes."""
-    with replacing(path) as draft, HDF5_LOCK:
-        try:
-            dataset.assign_attrs(versions=library_versions()).to_netcdf(draft, engine="netcdf4")
-        except RuntimeError as error:
-            # netCDF reports a failed write without the system's reason.
-            raise OSError(f"{error} (is the disk full?)") from error
+    """Write netCDF, whole or not at all."""
+    with replacing(path) as draft:
+        write_netcdf(dataset, draft)
 
 
 def load(path: str | Path, lazily_above: float = math.inf) -> xr.Dataset:

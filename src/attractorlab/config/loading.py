@@ -1,19 +1,30 @@
 """Reading config files, with errors that name the key and what is allowed."""
 
-import difflib
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from functools import reduce
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, get_origin
 
 import yaml
-from pydantic import BaseModel, ValidationError
+from pydantic import ValidationError
 
 from attractorlab.checks.errors import InputError
+from attractorlab.checks.wording import explained, model_in
 from attractorlab.config.schema import Config
+from attractorlab.signals.overlay import ready_for_overlay
 
 
 class _Loader(yaml.CSafeLoader):
-    """Refuses a key given twice, of which YAML would silently keep the last."""
+    """Keeps what YAML would silently change: a key given twice, a key such as 5.10, and 010."""
+
+    def construct_number(self, node: Any) -> int | float | str:
+        """A number only if it is spelt as Python would; the settings convert all other text."""
+        for kind in (int, float):
+            with suppress(ValueError):
+                if str(kind(node.value)) == node.value:
+                    return kind(node.value)
+        return node.value
 
     def construct_mapping(self, node: Any, deep: bool = False) -> dict[Any, Any]:
         seen = set()
@@ -24,7 +35,13 @@ class _Loader(yaml.CSafeLoader):
                         problem=f"{key.value} is given twice", problem_mark=key.start_mark
                     )
                 seen.add(key.value)
+                if key.value != "<<":
+                    key.tag = "tag:yaml.org,2002:str"
         return super().construct_mapping(node, deep)
+
+
+for _tag in ("int", "float", "timestamp"):
+    _Loader.add_constructor(f"tag:yaml.org,2002:{_tag}", _Loader.construct_number)
 
 
 def read_yaml(path: Path) -> dict[str, Any]:
@@ -42,48 +59,30 @@ def read_yaml(path: Path) -> dict[str, Any]:
     return content
 
 
-def merged(base: Any, overlay: Any) -> Any:
-    """As Snakemake joins config files: mappings merge, and all else is replaced."""
+def merged(base: Any, overlay: Any, annotation: Any = Config) -> Any:
+    """Mappings merge and all else is replaced. An empty mapping clears one of the user's names."""
     if not (isinstance(base, Mapping) and isinstance(overlay, Mapping)):
         return overlay
-    return {**base, **{key: merged(base.get(key), value) for key, value in overlay.items()}}
+    model = model_in(annotation)
+    has_fixed_keys = model is not None and get_origin(annotation) is not dict
+    if not (overlay or has_fixed_keys):
+        return {}
+
+    def inner(key: str) -> Any:
+        if model and has_fixed_keys:
+            return model.model_fields[key].annotation if key in model.model_fields else None
+        return model
+
+    return {**base, **{k: merged(base.get(k), value, inner(k)) for k, value in overlay.items()}}
 
 
-def model_in(annotation: Any) -> type[BaseModel] | None:
-    """The settings model that a field holds, alone or as the values of a mapping."""
-    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
-        return annotation
-    return next(filter(None, map(model_in, get_args(annotation))), None)
-
-
-def _keys_beside(location: tuple[int | str, ...]) -> list[str]:
-    model: type[BaseModel] = Config
-    steps = iter(location[:-1])
-    for step in steps:
-        annotation = model.model_fields[str(step)].annotation
-        model = model_in(annotation) or model
-        if annotation is not model:
-            next(steps, None)  # a name of the user's, as of a flow
-    return list(model.model_fields)
-
-
-def _explain(problem: Mapping[str, Any]) -> str:
-    location = problem["loc"]
-    key = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in location)[1:]
-    if problem["type"] == "extra_forbidden":
-        allowed = _keys_beside(location)
-        guess = "".join(
-            f" Did you mean {k}?" for k in difflib.get_close_matches(location[-1], allowed, 1)
-        )
-        return f"{key}: unknown key.{guess} The keys here are {', '.join(allowed)}."
-    if problem["type"] == "value_error":
-        return f"{key}: {problem['ctx']['error']}".removeprefix(": ")
-    if problem["type"] == "missing":
-        return f"{key}: is required"
-    wanted = (
-        "should hold lines of key: value" if problem["type"] == "model_type" else problem["msg"]
-    )
-    return f"{key}: {wanted.removeprefix('Input ')}, not {problem['input']!r:.60}"
+def overlaid(content: Mapping[str, Any], layer: Mapping[str, Any]) -> dict[str, Any]:
+    if "signals" in content:
+        content = {
+            **content,
+            "signals": ready_for_overlay(content["signals"], layer.get("signals")),
+        }
+    return merged(content, layer)
 
 
 def load_config(
@@ -91,13 +90,11 @@ def load_config(
 ) -> Config:
     """``base`` with each overlay on top in turn, and then the ``changes``."""
     files = [base, *overlays]
-    content: dict[str, Any] = {}
-    for layer in (*map(read_yaml, files), changes or {}):
-        content = merged(content, layer)
+    content = reduce(overlaid, [*map(read_yaml, files), dict(changes or {})])
     try:
         return Config.model_validate(content)
     except ValidationError as error:
-        problems = "".join(f"\n  {_explain(problem)}" for problem in error.errors())
+        problems = "".join(f"\n  {problem}" for problem in explained(error, Config))
         raise InputError(
             f"the config ({', '.join(map(str, files))}) is not valid:{problems}"
         ) from None

@@ -1,9 +1,9 @@
 """The whole config: each package's settings, joined and checked against each other."""
 
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
-from pydantic import Field, StrictBool, field_validator, model_validator
+from pydantic import Field, StrictBool, ValidationInfo, field_validator, model_validator
 
 from attractorlab.checks.settings import Natural, Settings
 from attractorlab.identification.settings import IdentificationSettings
@@ -12,6 +12,9 @@ from attractorlab.reservoir.settings import ReservoirSettings
 from attractorlab.signals.settings import SignalSettings
 from attractorlab.studies.settings import IdentifierSettings, RobustnessSettings
 from attractorlab.tracking.settings import TrackingSettings
+
+# The context in which a point of an experiment is validated. The papers' sweeps do not apply.
+ONE_POINT = "one point"
 
 
 class StudySwitches(Settings):
@@ -32,6 +35,7 @@ class Config(Settings):
     recordings: Path | None = Field(
         None, description="A folder or label sheet of your own recordings"
     )
+    user: dict[str, Any] = Field({}, description="Keys of your own, for rules of your own")
     signals: SignalSettings = Field(SignalSettings(), description="Carroll 2018: the signals")
     reservoir: ReservoirSettings = Field(
         ReservoirSettings(), description="Carroll 2018: the reservoir"
@@ -58,7 +62,7 @@ class Config(Settings):
         return results.expanduser()
 
     @model_validator(mode="after")
-    def _check_across_sections(self) -> Self:
+    def _check_across_sections(self, info: ValidationInfo) -> Self:
         readout, sweeps, longest = (
             self.reservoir.readout,
             self.identification,
@@ -96,6 +100,8 @@ class Config(Settings):
                 self.robustness.lengths,
                 *ranges["identification.lengths"][1:],
             )
+        if info.context == ONE_POINT:
+            ranges = {key: limits for key, limits in ranges.items() if ".comparison." in key}
         for key, (values, low, high) in ranges.items():
             if outside := [value for value in values if not low <= value <= high]:
                 raise ValueError(

@@ -1,0 +1,4 @@
+rule catalogue:
+    """P_E against the number of systems."""
+    input:
+        [],

@@ -1,0 +1,86 @@
+# Before and after a run. A workflow that imports this one has its own.
+
+import csv
+import json
+from collections import Counter
+from pathlib import Path
+
+import psutil
+from snakemake.utils import available_cpu_count
+
+from attractorlab.caching.keys import digest
+from attractorlab.caching.receipts import Receipt, receipt_path
+from attractorlab.caching.results_folder import OUTDATED, ResultsFolder
+
+# A bare `snakemake` takes every core. A profile cannot say so without capping a cluster too.
+limits = workflow.resource_settings
+if not is_imported and limits.cores is None and limits.nodes is None:
+    limits.cores = available_cpu_count()
+    workflow.register_resource("_cores", limits.cores)
+
+
+def keep_within_memory(jobs):
+    """Run jobs side by side only while they fit, and refuse one that never could."""
+    room = limits.resources.get("mem_mb").value or psutil.virtual_memory().total // 10**6
+    largest = max(jobs, key=lambda job: job.resources.get("peak_mb", 0))
+    if (needed := largest.resources.get("peak_mb", 0)) > room:
+        raise InputError(
+            f"this config needs about {needed / 1000:,.1f} GB of memory for the job "
+            f"{largest.name}, and there are {room / 1000:,.1f} GB: make it smaller, or use a cluster"
+        )
+    workflow.register_resource("mem_mb", room)
+
+
+def vouch_for_touched(jobs):
+    """--touch declares outputs to be up to date, so their receipts say so too."""
+    for job in jobs:
+        if key_file := job.input.get("key"):
+            asked = json.loads(Path(key_file).read_bytes())
+            receipt = Receipt(
+                digest(asked["key"]), rule=asked["rule"], wildcards=asked["wildcards"]
+            )
+            inputs = [path for f in job.input if f != key_file and (path := Path(f)).exists()]
+            outputs = {path: path for f in job.output if (path := Path(f)).exists()}
+            receipt.record(cfg.results, inputs, outputs)
+            if outputs:
+                receipt.write(receipt_path(cfg.results, asked["name"]))
+
+
+def closing_lines():
+    """After a whole run: set aside what an earlier config made, and count the verdicts."""
+    folder = ResultsFolder(cfg.results)
+    if not folder.is_ours("report.html"):
+        return
+    if "report.html" in (stale := folder.out_of_date(present_key_digest)):
+        return
+    if moved := folder.set_aside(stale):
+        yield f"Moved {moved} files of an earlier config to {cfg.results / OUTDATED}."
+    if (claims := cfg.results / "claims.csv").exists():
+        rows = csv.DictReader(claims.read_text(encoding="utf-8").splitlines())
+        count = Counter(row["verdict"] for row in rows)
+        yield (
+            f"{count.total()} claims: {count['holds']} hold, {count['fails']} fail, "
+            f"{count['depends']} depend on a reading, {count['inconclusive']} inconclusive."
+            + (f" {cfg.note}." if cfg.note else "")
+        )
+    yield f"Report: {cfg.results.absolute() / 'report.html'}"
+
+
+onstart:
+    waiting = list(workflow.dag.needrun_jobs())
+    if workflow.local_exec:
+        with plain_errors():
+            keep_within_memory(waiting)
+    seconds = {job.jobid: job.resources.get("seconds", 1) for job in waiting}
+    logger.info(
+        f"About {sum(seconds.values()):,.0f} s of work for one core.",
+        extra=dict(expected_seconds=seconds),
+    )
+
+
+onsuccess:
+    if workflow.touch:
+        vouch_for_touched(workflow.dag.finished_jobs)
+    else:
+        for line in closing_lines():
+            logger.info(line, extra=dict(is_closing=True))

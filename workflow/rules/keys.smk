@@ -1,0 +1,79 @@
+# Each rule's key: its stage's code and settings, as an input that is new only if they have changed.
+# Snakemake alone would miss an edited module, and any change once .snakemake is gone.
+
+import json
+import os
+import time
+from functools import cache
+from pathlib import Path
+
+from snakemake.iocontainers import Wildcards
+
+from attractorlab.caching.keys import digest, make_key
+from attractorlab.caching.occupancy import occupy
+from attractorlab.caching.results_folder import ResultsFolder
+
+key_folder = Path(".snakemake/attractorlab/keys", digest(results)[:8])
+key_makers = {}
+
+
+def may_write():
+    """False for a dry run, a summary, a report and the like."""
+    return workflow.executor_plugin is not None and not workflow.dryrun
+
+
+@cache
+def results_folder():
+    """The results as this run found them. The first key to be asked for takes the folder."""
+    folder = ResultsFolder(cfg.results)
+    if may_write():
+        if occupy(cfg.results.absolute(), workflow.local_exec):
+            workflow.persistence.cleanup_locks()
+        folder.touch_if_copied()
+    return folder
+
+
+def key(rule_name, stage, varying=lambda wildcards: {}, /, **settings):
+    """An input function, for a job that calls `stage` (module:function) with these settings.
+
+    `varying` gives those settings that depend on the wildcards.
+    """
+
+    def key_for(wildcards):
+        return make_key(stage, settings | varying(wildcards), cfg.seed, cfg.note)
+
+    def key_file(wildcards):
+        def named(patterns):
+            return [os.path.relpath(p.format(**wildcards), results) for p in patterns]
+
+        own = getattr(rules, rule_name)
+        logs = named([*own.log, own.benchmark])
+        job = logs[0].removeprefix("logs/").removesuffix(".log")
+        path = key_folder / f"{job}.json"
+        if not workflow.is_main_process:
+            return ancient(path)  # inside a cluster job, for which the controller has written it
+
+        with plain_errors():
+            folder, found = results_folder(), key_for(wildcards)
+            is_current = folder.vouches_for(job, digest(found))
+            if may_write() and not is_current and not workflow.touch:
+                folder.make_room(job, named(own.output), logs)
+            if not may_write() and not is_current:
+                path = path.with_suffix(".changed")  # a live run may be reading the key itself
+            if may_write() or not is_current or not path.exists():
+                described = dict(name=job, rule=rule_name, wildcards=dict(wildcards), key=found)
+                path.parent.mkdir(parents=True, exist_ok=True)
+                # The time gives it a new checksum, also when only an output has changed.
+                path.write_text(json.dumps(described | dict(results=results, time=time.time())))
+        return ancient(path) if is_current else path
+
+    key_makers[rule_name] = key_for
+    return key_file
+
+
+def present_key_digest(receipt):
+    """What the receipt's job would be asked now, or None if this config has no such job."""
+    try:
+        return digest(key_makers[receipt.rule](Wildcards(fromdict=receipt.wildcards)))
+    except (KeyError, InputError):
+        return None

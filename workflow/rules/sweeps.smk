@@ -1,0 +1,158 @@
+# Carroll 2018: P_E against N, M and noise. Each point is the config with those keys changed.
+
+from attractorlab.config.arguments import score_arguments
+from attractorlab.config.variants import varied
+from attractorlab.identification.settings import PAPER_METHODS
+
+CENTRE = dict(length=cfg.signals.section_length, nodes=cfg.reservoir.nodes, noise=cfg.signals.noise)
+
+
+wildcard_constraints:
+    length=r"\d+",
+    nodes=r"\d+",
+    noise=r"[\d.e+-]+",
+
+
+def score_files(**swept):
+    """The points of a sweep. All sweeps cross at the config's own values."""
+    return expand(
+        f"{results}/cache/scores/N{{length}}-M{{nodes}}-noise{{noise}}.nc", **CENTRE | swept
+    )
+
+
+def differs(wildcards):
+    return {name for name, value in CENTRE.items() if float(wildcards[name]) != value}
+
+
+def methods_at(wildcards):
+    """Fig. 8 compares every method, and the sweep over noise has the control."""
+    if differs(wildcards) <= {"length"}:
+        return PAPER_METHODS
+    return ["cubic", "control"] if "noise" in differs(wildcards) else ["cubic"]
+
+
+def point_arguments(wildcards):
+    changes = {
+        "signals.section_length": wildcards.length,
+        "reservoir.nodes": wildcards.nodes,
+        "signals.noise": wildcards.noise,
+    }
+    if int(wildcards.length) > cfg.signals.section_length:
+        raise InputError(f"N = {wildcards.length} is more than signals.section_length")
+    return score_arguments(varied(cfg, changes)) | dict(methods=methods_at(wildcards))
+
+
+def known_fingerprints(wildcards):
+    """At the centre they have been computed already."""
+    return (
+        {} if differs(wildcards) else dict(coefficients=f"{results}/identification/coefficients.nc")
+    )
+
+
+rule score:
+    """P_E at one point of the sweeps over N, M and noise."""
+    input:
+        unpack(known_fingerprints),
+        signals=f"{results}/identification/signals.nc",
+        statistics=f"{results}/identification/statistics.nc",
+        network=f"{results}/cache/networks/M{{nodes}}.nc",
+        key=key("score", "identification.methods:score_methods", point_arguments),
+    output:
+        f"{results}/cache/scores/N{{length}}-M{{nodes}}-noise{{noise}}.nc",
+    log:
+        f"{results}/logs/score/N{{length}}-M{{nodes}}-noise{{noise}}.log",
+    benchmark:
+        f"{results}/benchmarks/score/N{{length}}-M{{nodes}}-noise{{noise}}.tsv"
+    priority: lambda wildcards: min(19, round(score_cost(wildcards)[1] / 2))
+    conda:
+        environment
+    resources:
+        **needs(score_cost),
+    params:
+        command=stage_command,
+    shell:
+        "{params.command:q} 2> {log:q}"
+
+
+rule pe_length:
+    """P_E against the samples N in a section, for every method (Fig. 8)."""
+    input:
+        points=score_files(length=cfg.identification.lengths),
+        key=key(
+            "pe_length",
+            "identification.gather:gather",
+            dimension="length",
+            values=cfg.identification.lengths,
+            methods=PAPER_METHODS,
+        ),
+    output:
+        f"{results}/identification/pe_length.nc",
+    log:
+        f"{results}/logs/pe_length.log",
+    benchmark:
+        f"{results}/benchmarks/pe_length.tsv"
+    localrule: True
+    conda:
+        environment
+    resources:
+        **needs(small_cost),
+    params:
+        command=stage_command,
+    shell:
+        "{params.command:q} 2> {log:q}"
+
+
+rule pe_nodes:
+    """P_E against the number of nodes M (Fig. 9)."""
+    input:
+        points=score_files(nodes=cfg.identification.nodes),
+        key=key(
+            "pe_nodes",
+            "identification.gather:gather",
+            dimension="nodes",
+            values=cfg.identification.nodes,
+            methods=["cubic"],
+        ),
+    output:
+        f"{results}/identification/pe_nodes.nc",
+    log:
+        f"{results}/logs/pe_nodes.log",
+    benchmark:
+        f"{results}/benchmarks/pe_nodes.tsv"
+    localrule: True
+    conda:
+        environment
+    resources:
+        **needs(small_cost),
+    params:
+        command=stage_command,
+    shell:
+        "{params.command:q} 2> {log:q}"
+
+
+rule pe_noise:
+    """P_E against noise (Fig. 10)."""
+    input:
+        points=score_files(noise=cfg.identification.noise),
+        key=key(
+            "pe_noise",
+            "identification.gather:gather",
+            dimension="noise",
+            values=cfg.identification.noise,
+            methods=["cubic", "control"],
+        ),
+    output:
+        f"{results}/identification/pe_noise.nc",
+    log:
+        f"{results}/logs/pe_noise.log",
+    benchmark:
+        f"{results}/benchmarks/pe_noise.tsv"
+    localrule: True
+    conda:
+        environment
+    resources:
+        **needs(small_cost),
+    params:
+        command=stage_command,
+    shell:
+        "{params.command:q} 2> {log:q}"

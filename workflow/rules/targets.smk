@@ -1,0 +1,4 @@
+rule targets:
+    """The chases of your own targets."""
+    input:
+        [],
