@@ -18,7 +18,7 @@ signals:  # Carroll 2018: the signals
   noise: 0  # Measurement noise, over the signal's deviation, where none is swept
   sampling:  # How flows are integrated
     step: 0.01  # RK4 time step
-    keep_every: 50  # Steps from one sample to the next
+    keep_every: 50  # Steps from one sample to the next, or auto
     lead_in: 2000  # Samples dropped while the flow finds its attractor
   statistics:  # What is measured of each signal
     lags: 60  # Lags of the autocorrelation, which gives each τi (Fig. 3)
@@ -26,9 +26,10 @@ signals:  # Carroll 2018: the signals
     ordinal_window: 4  # Points in an ordinal pattern
     stretches: 10  # Parts of each signal, resampled for intervals
   lyapunov_samples: 100000  # Samples over which Lyapunov exponents are measured
-  systems: null  # Names of the flows to tell apart; null is all of them
+  systems: null  # Flows and files to tell apart, or dysts, or dysts.NAME; null is all below
   other_starts: {A: [0, 5, 0]}  # A second start for a system, scored as another reading; {} for none
-  flows:  # Every flow, by name. Add your own here
+  files: {}  # Your recorded signals, by name: a path, or {path, channel, keep_every}
+  flows:  # Every flow and map, by name. Add your own here
     A: {equations: {x: y, y: -x+y*z, z: 1-y*y}, start: [0.05, 0.05, 0.05]}
     B: {equations: {x: y*z, y: x-y, z: 1-x*y}, start: [0.05, 0.05, 0.05]}
     C: {equations: {x: y*z, y: x-y, z: 1-x*x}, start: [0.05, 0.05, 0.05]}

@@ -2,25 +2,28 @@ import numpy as np
 import pytest
 
 from attractorlab.compiled.formula import Variable, check_names, parse
-from attractorlab.compiled.formula_type import Formula, evaluate
-from attractorlab.compiled.kernel import kernel
-from attractorlab.compiled.lanes import load, shape_of, store, zeros
+from attractorlab.compiled.formula_lanes import emit
+from attractorlab.compiled.machine_code import REALS, WHOLE, Code
 
 NAMES = {"x": Variable(0), "y": Variable(1), "t": Variable(2)}
 
 
-@kernel
-def _applied(formula, r, u, parameters, out, shape):
-    like = zeros(shape)
-    for at in range(0, len(r), len(shape)):
-        variables = load(r, at, like), load(u, at, like)
-        store(out, at, evaluate(formula, variables, parameters, 1))
+def evaluated(text, r, u, a, b, fused):
+    term = parse(text, {"r": Variable(0), "u": Variable(1), "a": a, "b": b})
+    code, out = Code(REALS, REALS, REALS, WHOLE), np.empty_like(r)
+    for index in code.loop(code.arguments[-1]):
+        *given, result = (code.at(array, index, 4) for array in code.arguments[:-1])
+        code.write(emit(code, [term] * 4, [code.read(at, 4) for at in given], fused), result)
+    code.compiled()(r.ctypes.data, u.ctypes.data, out.ctypes.data, len(r) // 4)
+    return out
 
 
+@pytest.mark.parametrize("fused", [False, True])
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
         ("a*r + r^2 - (r + b)^3 + u", lambda r, u, a, b: a * r + r**2 - (r + b) ** 3 + u),
+        ("sin(u) * cos(u + r)", lambda r, u, a, b: np.sin(u) * np.cos(u + r)),
         ("tanh(u) * exp(r)", lambda r, u, a, b: np.tanh(u) * np.exp(r)),
         (
             "sin(r)/max(abs(u), b) + mod(r, a)*sign(u)",
@@ -28,14 +31,11 @@ def _applied(formula, r, u, parameters, out, shape):
         ),
     ],
 )
-def test_a_kernel_evaluates_a_formula_as_numpy_does(text, expected):
+def test_a_kernel_evaluates_a_formula_as_numpy_does(text, expected, fused):
     rng = np.random.default_rng(0)
     r, u = rng.normal(size=400), rng.normal(size=400) * 10.0 ** rng.integers(-12, 5, 400)
-    out = np.empty(400)
-    for a, b in [(-3.0, 0.5), (2.0, 1.5)]:
-        formula = Formula(text, ["r", "u"], ["a", "b"])
-        _applied(formula, r, u, np.array([np.nan, a, b]), out, shape_of(4))
-        np.testing.assert_allclose(out, expected(r, u, a, b), rtol=1e-12)
+    found = evaluated(text, r, u, -3.0, 0.5, fused)
+    np.testing.assert_allclose(found, expected(r, u, -3.0, 0.5), rtol=1e-12)
 
 
 @pytest.mark.parametrize(

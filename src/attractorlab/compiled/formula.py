@@ -4,7 +4,7 @@ import ast
 import math
 import re
 import unicodedata
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import NamedTuple
 
 
@@ -22,6 +22,8 @@ class Operation(NamedTuple):
 
 
 Term = float | Variable | Operation
+# The meaning of a variable written with a time, such as x(t - 1), from the terms of both.
+AtTime = Callable[[Variable, Term], Term]
 
 # Each function, and how many arguments it takes.
 FUNCTIONS = {
@@ -30,7 +32,7 @@ FUNCTIONS = {
     **dict.fromkeys(["atan2", "min", "max", "pow", "mod"], 2),
 }
 CONSTANTS = {"pi": math.pi, "e": math.e}
-_LONGEST = 600  # characters, which also keeps the nesting within Python's recursion limit
+LONGEST = 600  # characters, which also keeps the nesting within Python's recursion limit
 _HIGHEST_PRODUCT = 16  # whole powers up to this are products, which round alike on every machine
 _SIGNS = str.maketrans("\N{MINUS SIGN}\N{MULTIPLICATION SIGN}\N{MIDDLE DOT}", "-**")
 _TOKEN = re.compile(
@@ -94,7 +96,7 @@ def _power(base: Term, exponent: Term) -> Term:
     return base if exponent == 1 else Operation("fmul", (_power(base, exponent - 1), base))  # type: ignore[operator]
 
 
-def _term(node: ast.expr, known: Mapping[str, Term]) -> Term:
+def _term(node: ast.expr, known: Mapping[str, Term], at_time: AtTime | None) -> Term:
     match node:
         case ast.Constant(float(number)):
             return number
@@ -103,35 +105,43 @@ def _term(node: ast.expr, known: Mapping[str, Term]) -> Term:
                 raise ValueError(f"{name[1:]} is not a variable or parameter ({', '.join(known)})")
             return known[name[1:]]
         case ast.UnaryOp(sign, operand):
-            term = _term(operand, known)
+            term = _term(operand, known, at_time)
             return _negated(term) if isinstance(sign, ast.USub) else term
         case ast.BinOp(left, sign, right):
-            first, second = _term(left, known), _term(right, known)
+            first, second = _term(left, known, at_time), _term(right, known, at_time)
             if isinstance(sign, ast.Pow):
                 return _power(first, second)
             name = {ast.Mult: "fmul", ast.Div: "fdiv"}.get(type(sign), "fadd")
             return Operation(name, (first, _negated(second) if type(sign) is ast.Sub else second))
         case ast.Call(ast.Name(name), arguments, []):
-            name = name[1:]
+            name, terms = name[1:], tuple(_term(one, known, at_time) for one in arguments)
             if name not in FUNCTIONS:
+                if (
+                    at_time
+                    and isinstance(variable := known.get(name), Variable)
+                    and len(terms) == 1
+                ):
+                    return at_time(variable, *terms)
                 raise ValueError(f"{name} is not one of the functions ({', '.join(FUNCTIONS)})")
             if len(arguments) != FUNCTIONS[name]:
                 raise ValueError(f"{name} takes {FUNCTIONS[name]} argument(s)")
-            return Operation(name, tuple(_term(argument, known) for argument in arguments))
+            return Operation(name, terms)
     raise SyntaxError
 
 
-def parse(text: str, meanings: Mapping[str, Term]) -> Term:
+def parse(
+    text: str, meanings: Mapping[str, Term], at_time: AtTime | None = None, longest: int = LONGEST
+) -> Term:
     """The term that ``text`` stands for, or a ValueError that says what is wrong with it.
 
     ``meanings`` gives each name a number or a `Variable`; ``pi`` and ``e`` need none.
     """
     known = {_spelling(name): term for name, term in {**CONSTANTS, **meanings}.items()}
     formula = " ".join(_without_comments(text.translate(_SIGNS), known).split())
-    if len(formula) > _LONGEST:
-        raise ValueError(f"a formula has at most {_LONGEST} characters, not {len(formula)}")
+    if len(formula) > longest:
+        raise ValueError(f"a formula has at most {longest} characters, not {len(formula)}")
     try:
         python = " ".join(map(_as_python, _TOKEN.finditer(formula)))
-        return _term(ast.parse(python, mode="eval").body, known)
+        return _term(ast.parse(python, mode="eval").body, known, at_time)
     except SyntaxError:
         raise ValueError(f"cannot read {text!r} as arithmetic; write products with *") from None

@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial, reduce
 from typing import Any
 
 from llvmlite import ir
 
-REAL, LANE = ir.DoubleType(), ir.IntType(32)
+from attractorlab.compiled.machine_code import LANE, REAL
+
 # Functions that LLVM applies to a whole vector, with no rounding of its own choice.
 _INTRINSICS = {"sqrt": "sqrt", "floor": "floor", "ceil": "ceil", "abs": "fabs"}
 _INTRINSICS |= {"min": "minnum", "max": "maxnum", "fma": "fmuladd"}
@@ -15,6 +17,9 @@ _INTRINSICS |= {"min": "minnum", "max": "maxnum", "fma": "fmuladd"}
 _ROUNDER = 1.5 * 2**52 + 1023
 _LN2, _LN2_REST = math.log(2), 2.3190468138462996e-17
 _TAYLOR = [1 / math.factorial(power) for power in range(13, 0, -1)]  # exact to rounding in ±ln(2)/2
+# π in three parts. The first is short, so that its multiples are exact.
+_PI = (_short := round(math.pi * 2**24) / 2**24, math.pi - _short, math.sin(math.pi))
+_SINE = [(-1) ** (power // 2) / math.factorial(power) for power in range(21, 0, -2)]  # in ±π/2
 _LARGEST_EXPONENT = 700.0  # e to this is near the largest float64
 
 
@@ -57,6 +62,18 @@ def fma(code: Any, first: Any, *others: Any) -> Any:
     return apply(code, "fma", [first, *vectors], ())
 
 
+def _polynomial(code: Any, x: Any, coefficients: Sequence[float]) -> Any:
+    """The highest power first."""
+    return reduce(
+        lambda total, c: fma(code, total, x, c), coefficients[1:], _filled(x, coefficients[0])
+    )
+
+
+def _low_bits_shifted(code: Any, x: Any, by: int) -> Any:
+    integers = ir.VectorType(ir.IntType(64), x.type.count)
+    return code.shl(code.bitcast(x, integers), integers([by] * x.type.count))
+
+
 def _exp_parts(code: Any, x: Any) -> tuple[Any, Any]:
     """A power of two and a small number, such that exp(x) = power × (1 + small). NaN stays NaN."""
     for test, bound in (("<", -_LARGEST_EXPONENT), (">", _LARGEST_EXPONENT)):
@@ -64,12 +81,8 @@ def _exp_parts(code: Any, x: Any) -> tuple[Any, Any]:
     rounded = fma(code, x, 1 / _LN2, _ROUNDER)
     doublings = code.fsub(rounded, _filled(x, _ROUNDER))
     rest = fma(code, doublings, -_LN2_REST, fma(code, doublings, -_LN2, x))
-    series = _filled(x, _TAYLOR[0])
-    for coefficient in _TAYLOR[1:]:
-        series = fma(code, series, rest, coefficient)
-    integers = ir.VectorType(ir.IntType(64), x.type.count)
-    bits = code.shl(code.bitcast(rounded, integers), integers([52] * x.type.count))
-    return code.bitcast(bits, x.type), code.fmul(series, rest)
+    power = code.bitcast(_low_bits_shifted(code, rounded, 52), x.type)
+    return power, code.fmul(_polynomial(code, rest, _TAYLOR), rest)
 
 
 def _exp(code: Any, x: Any) -> Any:
@@ -83,5 +96,18 @@ def _tanh(code: Any, x: Any) -> Any:
     return code.fdiv(less_one, code.fadd(less_one, _filled(x, 2.0)))
 
 
+def _sine(code: Any, x: Any, half_turns: float = 0.0) -> Any:
+    """sin(x + half_turns × π), for x up to 1e8."""
+    rounder = _ROUNDER + 1  # even, so that the lowest bit says whether the sign turns
+    rounded = code.fadd(fma(code, x, 1 / math.pi, half_turns), _filled(x, rounder))
+    turns = code.fsub(code.fsub(rounded, _filled(x, rounder)), _filled(x, half_turns))
+    for part in _PI:
+        x = fma(code, turns, -part, x)
+    sine = code.fmul(_polynomial(code, code.fmul(x, x), _SINE), x)
+    sign = _low_bits_shifted(code, rounded, 63)
+    return code.bitcast(code.xor(code.bitcast(sine, sign.type), sign), x.type)
+
+
 # In every lane at once, with fused multiply-adds, to a few units in the last place.
-FUSED: dict[str, Callable[[Any, Any], Any]] = {"exp": _exp, "tanh": _tanh}
+FUSED: dict[str, Callable[[Any, Any], Any]] = {"exp": _exp, "tanh": _tanh, "sin": _sine}
+FUSED["cos"] = partial(_sine, half_turns=0.5)

@@ -1,46 +1,92 @@
-"""A flow: its equations, its start and how it is sampled."""
+"""A system given by equations: a flow or a map, with or without delays and noise."""
 
-from typing import Annotated, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import ConfigDict, Field, model_validator
+from pydantic import ConfigDict, Field, ValidationError, WrapValidator, model_validator
 
-from attractorlab.checks.settings import Count, Natural, Number, Positive, Settings
-from attractorlab.compiled.formula import check_names, parse
+from attractorlab.checks.errors import InputError
+from attractorlab.checks.settings import Count, Natural, NonNegative, Number, Positive, Settings
+from attractorlab.compiled.formula import LONGEST
+from attractorlab.signals.terms import Terms, read_terms
+
+_LONGEST_DELAY = 100_000  # steps, of which each is kept in memory
+
+
+def _one_complaint(wanted: str) -> WrapValidator:
+    """In place of one for each type of a union."""
+
+    def validate(value: Any, handler: Any) -> Any:
+        try:
+            return handler(value)
+        except ValidationError:
+            raise ValueError(f"should be {wanted}, not {value!r}") from None
+
+    return WrapValidator(validate)
+
+
+KeepEvery = Annotated[Count | Literal["auto"], _one_complaint("a whole number from 1, or auto")]
+_Noise = Annotated[
+    NonNegative | dict[str, NonNegative], _one_complaint("0 or more, or that for each variable")
+]
 
 
 class Sampling(Settings):
     step: Positive = Field(0.01, description="RK4 time step")
-    keep_every: Count = Field(50, description="Steps from one sample to the next")
+    keep_every: KeepEvery = Field(50, description="Steps from one sample to the next, or auto")
     lead_in: Natural = Field(2000, description="Samples dropped while the flow finds its attractor")
 
 
 class Flow(Settings):
     model_config = ConfigDict(coerce_numbers_to_str=True)
+    longest_formula: ClassVar[int] = LONGEST
 
     equations: Annotated[dict[str, str], Field(min_length=1)] = Field(
-        description="Each variable's rate of change, as arithmetic"
+        description="Each variable's rate of change, or a map's next value; x(t - 2) is a delay"
     )
     start: list[Number] = Field(description="Starting value of each variable, in that order")
+    kind: Literal["flow", "map"] = Field("flow", description="flow or map")
     parameters: dict[str, Number] = Field({}, description="Named constants in the equations")
-    observe: str | None = Field(None, description="Variable that is the signal; default the first")
+    dynamical_noise: _Noise = Field(
+        0, description="σ of the white noise that drives all variables, or each one named"
+    )
+    observe: str | None = Field(
+        None, description="Formula of the signal; default the first variable"
+    )
     step: Positive | None = Field(None, description="RK4 time step for this flow alone")
-    keep_every: Count | None = Field(None, description="Steps between samples for this flow alone")
+    keep_every: KeepEvery | None = Field(
+        None, description="Steps between samples for this flow alone, or auto; 1 for a map if null"
+    )
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        variables, names = list(self.equations), [*self.equations, *self.parameters]
-        check_names(names)
-        if len(self.start) != len(variables):
-            raise ValueError(f"start needs one value for each of {', '.join(variables)}")
-        if self.observe not in (None, *variables):
-            raise ValueError(f"observe must be one of {', '.join(variables)}, not {self.observe}")
-        for variable, text in self.equations.items():
-            try:
-                parse(text, dict.fromkeys([*names, "t"], 0.0))
-            except ValueError as error:
-                raise ValueError(f"equations.{variable}: {error}") from None
+        variables, delays = ", ".join(self.equations), self.terms().delays
+        if len(self.start) != len(self.equations):
+            raise ValueError(f"start needs one value for each of {variables}")
+        for name in self.dynamical_noise if isinstance(self.dynamical_noise, dict) else ():
+            if name not in self.equations:
+                raise ValueError(f"dynamical_noise names {name}, which is not one of {variables}")
+        if self.kind == "map" and self.step is not None:
+            raise ValueError("a map has no step")
+        if self.kind == "map" and any(delay.duration % 1 for delay in delays):
+            raise ValueError("a map's delays must be whole numbers")
         return self
 
-    @property
-    def observed(self) -> int:
-        return list(self.equations).index(self.observe) if self.observe else 0
+    def terms(self) -> Terms:
+        return read_terms(self.equations, self.parameters, self.observe, self.longest_formula)
+
+    def noise_levels(self) -> list[float]:
+        noise = self.dynamical_noise
+        return [noise.get(name, 0) if isinstance(noise, dict) else noise for name in self.equations]
+
+    def time_step(self, sampling: Sampling) -> float:
+        """Or an InputError, if it does not suit the delays."""
+        step = 1.0 if self.kind == "map" else self.step or sampling.step
+        for _, duration in self.terms().delays:
+            if not step <= duration <= _LONGEST_DELAY * step:
+                raise InputError(
+                    f"a delay must last 1 to {_LONGEST_DELAY:,} steps of {step:g}, not {duration:g}"
+                )
+        return step
+
+    def steps_between_samples(self, sampling: Sampling) -> int | Literal["auto"]:
+        return self.keep_every or (1 if self.kind == "map" else sampling.keep_every)

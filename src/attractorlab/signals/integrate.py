@@ -1,7 +1,7 @@
-"""Signals from flows."""
+"""Signals from equations."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -10,70 +10,78 @@ from numpy.typing import NDArray
 from attractorlab.checks.errors import InputError
 from attractorlab.compiled.threads import thread_map
 from attractorlab.signals.flow import Flow, Sampling
-from attractorlab.signals.rk4_kernel import Stepper
+from attractorlab.signals.lasting_motion import refuse_unless_moving
+from attractorlab.signals.sample_rate import fitting_stride
+from attractorlab.signals.stepper import Stepper, shared_form
+from attractorlab.statistics.randomness import stream
 
-_TOGETHER = 8  # flows in one vector
-_FAR = 1e12
-_STILL = 1e-6
+LANES = 8  # systems in one vector
+_TRIAL_POINTS = 2**16
+_TRIAL_STRIDES = (1, 8, 64, 512)  # each tried if the last one's run was too short
 
 
-class Team(NamedTuple):
-    """Flows that are integrated in one loop."""
+class Batch(NamedTuple):
+    """Systems that are advanced in one loop."""
 
-    names: list[str]
-    flows: list[Flow]
+    flows: dict[str, Flow]
     steps: list[float]
     keep_every: int
 
+    def stepper(self, seed: int, copies: int = 1) -> Stepper:
+        """Copies of a system get the same noise."""
+        randoms = [stream(seed, "dynamical noise", name) for name in [*self.flows] * copies]
+        return Stepper([*self.flows.values()] * copies, self.steps * copies, randoms)
 
-def teams(flows: Mapping[str, Flow], sampling: Sampling, size: int = _TOGETHER) -> Iterator[Team]:
+
+def _automatic_keep_every(name: str, flow: Flow, step: float) -> int:
+    # One seed for all runs, so that a system's sampling is part of the system.
+    stepper = Batch({name: flow}, [step], 1).stepper(seed=0)
+    for stride in _TRIAL_STRIDES:
+        trial = stepper.advance(2 * _TRIAL_POINTS, stride)[0]
+        if np.isfinite(trial).all() and (found := fitting_stride(trial[_TRIAL_POINTS:])):
+            return found * stride
+        if not np.isfinite(trial).all() or np.ptp(trial[_TRIAL_POINTS:]) == 0:
+            break
+    refuse_unless_moving(name, flow, trial, stepper.state[:, 0], sampled=False)
+    raise InputError(
+        f"{flow.kind} {name} has no time scale for keep_every: auto to find: "
+        "it wanders without bound, or its step is far too small"
+    )
+
+
+def batches(flows: Mapping[str, Flow], sampling: Sampling, size: int = LANES) -> list[Batch]:
+    steps = {name: flow.time_step(sampling) for name, flow in flows.items()}
+
+    def form(name: str) -> tuple[int, object]:
+        flow, keep_every = flows[name], flows[name].steps_between_samples(sampling)
+        if keep_every == "auto":
+            keep_every = _automatic_keep_every(name, flow, steps[name])
+        return keep_every, shared_form(flow, steps[name])
+
     alike = defaultdict(list)
-    for name, flow in flows.items():
-        alike[flow.keep_every or sampling.keep_every].append(name)
-    for keep_every, names in alike.items():
-        for first in range(0, len(names), size):
-            some = names[first : first + size]
-            members = [flows[name] for name in some]
-            yield Team(some, members, [flow.step or sampling.step for flow in members], keep_every)
-
-
-def _refuse_unless_moving(name: str, start: Sequence[float], signal: NDArray[np.float64]) -> None:
-    """``signal`` includes the lead-in, against which a dying oscillation shows."""
-    if not np.abs(signal).max() < _FAR:
-        sample = np.argmin(np.abs(signal) < _FAR)
-        raise InputError(
-            f"flow {name} diverges by sample {sample} from {list(start)}: "
-            "check its equations and start, or give it a smaller step"
-        )
-    if len(signal) < 1000:
-        return
-    quarters = np.array_split(signal, 4)
-    spans = np.array([np.ptp(quarter) for quarter in quarters])
-    dying = (spans[1:] < spans[:-1] / 2).all()
-    if dying or spans[-1] <= _STILL * max(np.ptp(signal), _STILL * np.abs(signal[-1])):
-        raise InputError(
-            f"flow {name} settles to a point (its signal ends at {signal[-1]:.6g}), "
-            "so there is nothing to identify: check its parameters and start"
-        )
-    drifts = np.diff([quarter.mean() for quarter in quarters]) / (spans[1:] + spans[:-1])
-    if (drifts > 0.25).all() or (drifts < -0.25).all() or (spans[1:] > 1.3 * spans[:-1]).all():
-        raise InputError(f"flow {name} diverges: its signal keeps growing, to {signal[-1]:.6g}")
+    for name, key in zip(flows, thread_map(form, flows), strict=True):
+        alike[key].append(name)
+    return [
+        Batch({name: flows[name] for name in some}, [steps[name] for name in some], keep_every)
+        for (keep_every, _), names in alike.items()
+        for some in (names[first : first + size] for first in range(0, len(names), size))
+    ]
 
 
 def integrate(
-    flows: Mapping[str, Flow], points: int, sampling: Sampling | None = None
+    flows: Mapping[str, Flow], points: int, sampling: Sampling | None = None, seed: int = 0
 ) -> NDArray[np.float64]:
-    """Each flow's signal (flow, time) after the lead-in. One that diverges or dies is refused."""
+    """Each system's signal (system, time) after the lead-in, unless it diverges or dies."""
     sampling = sampling or Sampling()
     signals = np.empty((len(flows), points))
     rows = {name: row for row, name in enumerate(flows)}
 
-    def run(team: Team) -> None:
-        stepper = Stepper(team.flows, team.steps)
-        whole = stepper.advance(sampling.lead_in + points, team.keep_every)
-        for name, flow, signal in zip(team.names, team.flows, whole, strict=True):
-            _refuse_unless_moving(name, flow.start, signal)
-            signals[rows[name]] = signal[sampling.lead_in :]
+    def run(batch: Batch) -> None:
+        stepper = batch.stepper(seed)
+        whole = stepper.advance(sampling.lead_in + points, batch.keep_every)
+        for lane, (name, flow) in enumerate(batch.flows.items()):
+            refuse_unless_moving(name, flow, whole[lane], stepper.state[:, lane])
+            signals[rows[name]] = whole[lane, sampling.lead_in :]
 
-    thread_map(run, teams(flows, sampling))
+    thread_map(run, batches(flows, sampling))
     return signals

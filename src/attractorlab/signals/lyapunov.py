@@ -1,4 +1,7 @@
-"""The largest Lyapunov exponent, from how fast two close orbits part (Benettin's method)."""
+"""The largest Lyapunov exponent, from how fast two close orbits part (Benettin's method).
+
+With delays the gap takes in the whole past that is kept. With noise both orbits get the same.
+"""
 
 from collections.abc import Mapping
 
@@ -7,39 +10,59 @@ from numpy.typing import NDArray
 
 from attractorlab.compiled.threads import thread_map
 from attractorlab.signals.flow import Flow, Sampling
-from attractorlab.signals.integrate import Team, teams
-from attractorlab.signals.rk4_kernel import Stepper
+from attractorlab.signals.integrate import LANES, Batch, batches
+from attractorlab.signals.lasting_motion import refuse_unless_moving
 
 _GAP = 1e-9
-_SAMPLES_APART = 20  # between resets of the gap: too few for a sampled flow to open it wide
+_GAP_SHARES = (1e-12, 1e-7)  # of the state's size: well above rounding, and well below curvature
+# Between resets the gap must stay small. A flow's samples resolve its motion, so it grows little
+# in 20; a map may double it, or more, at every step.
+_FLOW_SAMPLES, _MAP_STEPS = 20, 4
 
 
-def _growth_rates(team: Team, lead_in: int, resets: int) -> NDArray[np.float64]:
-    """(flow, reset): the rate at which the gap grew since the last reset."""
-    stepper = Stepper(team.flows * 2, team.steps * 2)
-    stepper.advance(lead_in, team.keep_every)
-    orbit, twin = np.hsplit(stepper.state, 2)
-    # Only a flow's own variables are nudged: not the time, nor the rows that it leaves unused.
-    offset = _GAP * (np.arange(len(orbit))[:, None] < [len(flow.start) for flow in team.flows])
-    gaps = np.empty((resets + 1, len(team.flows)))
-    for gap in gaps:
-        twin[:] = orbit + offset
-        stepper.advance(_SAMPLES_APART, team.keep_every)
-        offset = twin - orbit
-        gap[:] = np.sqrt((offset * offset).sum(axis=0)) / _GAP
-        offset /= gap
-    durations = _SAMPLES_APART * team.keep_every * np.array(team.steps)
-    return (np.log(gaps[1:]) / durations).T
+def _growth_rates(batch: Batch, lead_in: int, samples: int, seed: int) -> NDArray[np.float64]:
+    """(system, reset): the rate at which the gap grew since the last reset."""
+    flows = list(batch.flows.values())
+    apart = _MAP_STEPS if flows[0].kind == "map" else _FLOW_SAMPLES * batch.keep_every
+    stepper = batch.stepper(seed, copies=2)
+    stepper.advance(lead_in, batch.keep_every)
+    orbit, twin = np.hsplit(stepper.memory, 2)
+    # Only a system's own variables are nudged: not the time, nor the rows that it leaves unused.
+    own = np.arange(len(orbit))[:, None] < [len(flow.start) for flow in flows]
+    between = _MAP_STEPS if flows[0].kind == "map" else _FLOW_SAMPLES
+    growths, signals = np.empty((2, samples // between + 1, len(flows)))
+    offset, variables = own * 1.0, len(stepper.state) - 1
+    size = np.full(len(flows), np.finfo(float).tiny)
+    with np.errstate(all="ignore"):
+        for growth, signal in zip(growths, signals, strict=True):
+            size = np.maximum(size, np.abs(orbit[:variables]).max(axis=0))
+            gap = np.minimum(np.maximum(_GAP, _GAP_SHARES[0] * size), _GAP_SHARES[1] * size)
+            twin[:] = orbit + gap * offset
+            signal[:] = stepper.advance(1, apart)[: len(flows), 0]
+            offset = twin - orbit
+            reached = np.sqrt((offset * offset).sum(axis=0))
+            # Orbits that met to the last bit shrank by at least that, and start afresh.
+            growth[:] = np.maximum(reached, np.finfo(float).eps * size) / gap
+            offset = np.where(reached > 0, offset / reached, own)
+    for lane, (name, flow) in enumerate(batch.flows.items()):
+        refuse_unless_moving(name, flow, signals[-1:, lane], orbit[:, lane], sampled=False)
+    return (np.log(growths[1:]) / (apart * np.array(batch.steps))).T
 
 
 def lyapunov_exponents(
-    flows: Mapping[str, Flow], sampling: Sampling, samples: int, stretches: int
+    flows: Mapping[str, Flow], sampling: Sampling, samples: int, stretches: int, seed: int = 0
 ) -> NDArray[np.float64]:
-    """(flow, stretch): the exponent on each of the stretches that ``samples`` are cut into."""
-    each = max(1, samples // (stretches * _SAMPLES_APART))
-    groups = list(teams(flows, sampling, size=4))
-    rates = thread_map(lambda team: _growth_rates(team, sampling.lead_in, each * stretches), groups)
-    found = dict(
-        zip((name for team in groups for name in team.names), np.vstack(rates), strict=True)
-    )
-    return np.array([found[name].reshape(stretches, each).mean(axis=1) for name in flows])
+    """(system, stretch): the exponent on each of the stretches that ``samples`` are cut into.
+
+    It is for a unit of time, or for one iteration of a map.
+    """
+    samples = max(1, samples // (stretches * _FLOW_SAMPLES)) * stretches * _FLOW_SAMPLES
+
+    def measure(batch: Batch) -> dict[str, NDArray[np.float64]]:
+        rates = _growth_rates(batch, sampling.lead_in, samples, seed)
+        means = rates.reshape(len(rates), stretches, -1).mean(axis=2)
+        return dict(zip(batch.flows, means, strict=True))
+
+    parts = thread_map(measure, batches(flows, sampling, size=LANES // 2))
+    found = {name: rates for part in parts for name, rates in part.items()}
+    return np.array([found[name] for name in flows]).reshape(len(flows), stretches)

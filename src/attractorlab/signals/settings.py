@@ -1,15 +1,35 @@
 """The settings of the signals to identify."""
 
-from typing import Annotated, Self
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Any, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
+from attractorlab.checks.errors import InputError
 from attractorlab.checks.settings import Count, Distinct, NonNegative, Number, Settings
 from attractorlab.signals.catalogue import CHAOTIC_START_OF_A, FROM_ONE_START, SPROTT
-from attractorlab.signals.flow import Flow, Sampling
+from attractorlab.signals.dysts_catalogue import ALL, DystsFlow, dysts_flows, is_dysts
+from attractorlab.signals.flow import Flow, KeepEvery, Sampling
 
 DEFAULT_READING = "default"
 Name = Annotated[str, Field(min_length=1, coerce_numbers_to_str=True)]
+
+
+class SignalFile(Settings):
+    path: Path = Field(description="A recording, in any format that can be read")
+    channel: Name | None = Field(None, description="Its column or variable, if it has several")
+    keep_every: KeepEvery = Field(1, description="Its points from one sample to the next, or auto")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _path_alone(cls, given: Any) -> Any:
+        return {"path": given} if isinstance(given, str | Path) else given
+
+    @field_validator("path")
+    @classmethod
+    def _at_home(cls, path: Path) -> Path:
+        return path.expanduser()
 
 
 class Source(Settings):
@@ -17,7 +37,7 @@ class Source(Settings):
 
     system: str
     reading: str
-    flow: Flow
+    flow: Flow | DystsFlow | SignalFile
 
 
 class StatisticsSettings(Settings):
@@ -45,25 +65,38 @@ class SignalSettings(Settings):
         100_000, description="Samples over which Lyapunov exponents are measured"
     )
     systems: Annotated[list[Name], Distinct] | None = Field(
-        None, description="Names of the flows to tell apart; null is all of them"
+        None,
+        description="Flows and files to tell apart, or dysts, or dysts.NAME; null is all below",
     )
     other_starts: dict[Name, list[Number]] = Field(
         {"A": CHAOTIC_START_OF_A},
         description="A second start for a system, scored as another reading; {} for none",
     )
+    files: dict[Name, SignalFile] = Field(
+        {}, description="Your recorded signals, by name: a path, or {path, channel, keep_every}"
+    )
     flows: dict[Name, Flow] = Field(
-        FROM_ONE_START, description="Every flow, by name. Add your own here"
+        FROM_ONE_START, description="Every flow and map, by name. Add your own here"
     )
 
     @model_validator(mode="after")
     def _check(self) -> Self:
+        known = [*self.flows, *self.files]
+        for name in self.files:
+            if name in self.flows:
+                raise ValueError(f"{name} names both a flow and a file")
         for name in self.systems or ():
-            if name not in self.flows:
+            if name not in known and not is_dysts(name):
                 raise ValueError(
-                    f"systems names {name}, which is not in flows ({', '.join(self.flows)})"
+                    f"systems names {name}, which is not in flows or files ({', '.join(known)})"
                 )
-        if len(self.systems or self.flows) < 2:
+        if len(self.systems or known) < 2 and (self.systems != [ALL] or ALL in known):
             raise ValueError("systems and flows must leave at least two systems to tell apart")
+        for name, flow in self.flows.items():
+            try:
+                flow.time_step(self.sampling)
+            except InputError as error:
+                raise ValueError(f"flows.{name}: {error}") from None
         for name, start in self.other_starts.items():
             if name not in self.flows:
                 raise ValueError(f"other_starts names {name}, which is not in flows")
@@ -76,18 +109,38 @@ class SignalSettings(Settings):
             )
         return self
 
+    def _systems(self) -> Iterator[tuple[str, Flow | DystsFlow | SignalFile]]:
+        own: dict[str, Flow | SignalFile] = {**self.flows, **self.files}
+        for entry in self.systems or own:
+            if entry in own:
+                yield entry, own[entry]
+            else:
+                for flow in dysts_flows(entry):
+                    yield f"{ALL}.{flow.name}" if flow.name in own else flow.name, flow
+
     @property
     def sources(self) -> dict[str, Source]:
         """Every signal by name: the systems, and then their other starts."""
-        systems = self.systems or list(self.flows)
         sources = {
-            name: Source(system=name, reading=DEFAULT_READING, flow=self.flows[name])
-            for name in systems
+            name: Source(system=name, reading=DEFAULT_READING, flow=flow)
+            for name, flow in self._systems()
         }
         for system, start in self.other_starts.items():
-            if system in systems and start != self.flows[system].start:
+            if system in sources and start != self.flows[system].start:
                 name = f"{system} from ({', '.join(f'{value:g}' for value in start)})"
                 flow = self.flows[system].model_copy(update={"start": start})
                 reading = f"chaotic {system}" if flow == SPROTT["A"] else name
                 sources[name] = Source(system=system, reading=reading, flow=flow)
         return sources
+
+    @property
+    def paths(self) -> list[Path]:
+        """The files that signals are read from."""
+        return [flow.path for _, flow in self._systems() if isinstance(flow, SignalFile)]
+
+    @property
+    def is_random(self) -> bool:
+        """Whether the signals depend on the seed."""
+        return any(
+            isinstance(flow, Flow) and any(flow.noise_levels()) for _, flow in self._systems()
+        )

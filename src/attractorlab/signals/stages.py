@@ -1,116 +1,109 @@
-"""The signals of an experiment, and what is measured of them, as datasets."""
+"""The signals of an experiment, and their Lyapunov exponents, as datasets."""
 
-from collections.abc import Mapping
+import json
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
 import xarray as xr
+from numpy.typing import NDArray
 
-from attractorlab.signals.correlation import autocorrelation, first_crossing, first_minimum
-from attractorlab.signals.flow import Sampling
+from attractorlab.checks.errors import InputError
+from attractorlab.compiled.threads import thread_map
+from attractorlab.signals.catalogue import SPROTT
+from attractorlab.signals.dysts_catalogue import DystsFlow
+from attractorlab.signals.dysts_equations import runnable_flow
+from attractorlab.signals.flow import Flow, Sampling
 from attractorlab.signals.integrate import integrate
 from attractorlab.signals.lyapunov import lyapunov_exponents
-from attractorlab.signals.ordinal import ordinal_information
-from attractorlab.signals.settings import Source, StatisticsSettings
-from attractorlab.statistics.intervals import resample_counts, with_interval
+from attractorlab.signals.settings import SignalFile, Source
+from attractorlab.signals.signal_statistics import statistics as statistics
+from attractorlab.statistics.intervals import resampled_mean, with_interval
 
-_EXCERPT = 6000
+Rows = dict[str, NDArray[np.float64]]
+
+
+def _is_sprott(source: Source) -> bool:
+    """Whether it is the paper's system of that name, from any start."""
+    flow, sprott = source.flow, SPROTT.get(source.system)
+    if not (sprott and isinstance(flow, Flow)):
+        return False
+    return flow.terms() == sprott.terms() and flow.kind == "flow" and not any(flow.noise_levels())
 
 
 def _labels(sources: Mapping[str, Source]) -> dict[str, Any]:
+    labels: dict[str, tuple[str, Any]] = {
+        "signal": ("signal", list(sources)),
+        "system": ("its system", [source.system for source in sources.values()]),
+        "used_in": ("reading that brings it in", [source.reading for source in sources.values()]),
+        "is_sprott": ("1 for a system of the paper", np.int8([*map(_is_sprott, sources.values())])),
+    }
     return {
-        "signal": ("signal", list(sources), {"long_name": "signal"}),
-        "system": ("signal", [s.system for s in sources.values()], {"long_name": "its system"}),
-        "used_in": (
-            "signal",
-            [s.reading for s in sources.values()],
-            {"long_name": "reading that brings it in"},
-        ),
+        name: ("signal", values, {"long_name": text}) for name, (text, values) in labels.items()
     }
 
 
-def _resampled_mean(stretches: xr.DataArray, seed: int) -> xr.DataArray:
-    count = stretches.sizes["stretch"]
-    shares = xr.DataArray(
-        resample_counts(count, seed, "stretches") / count, dims=("resample", "stretch")
-    )
-    return xr.dot(stretches, shares, dim="stretch")
+def _of_equations(
+    sources: Mapping[str, Source], measure: Callable[[dict[str, Flow]], NDArray[np.float64]]
+) -> tuple[Rows, dict[str, str]]:
+    """A row of ``measure`` for each source but files, and why any of dysts' flows has none."""
+    flows = {name: s.flow for name, s in sources.items() if isinstance(s.flow, Flow)}
+    listed = {name: s.flow for name, s in sources.items() if isinstance(s.flow, DystsFlow)}
+    rows, failures = dict(zip(flows, measure(flows), strict=True)), {}
+
+    def attempt(name: str) -> None:
+        try:
+            rows[name] = measure({name: runnable_flow(listed[name].name)})[0]
+        except InputError as error:
+            if listed[name].required:
+                raise
+            failures[name] = str(error)
+
+    thread_map(attempt, listed)
+    return rows, dict(sorted(failures.items()))
 
 
 def generate(
-    sources: dict[str, Source], sampling: Sampling, sections: int, section_length: int
+    sources: dict[str, Source],
+    sampling: Sampling,
+    sections: int,
+    section_length: int,
+    seed: int = 0,
 ) -> xr.Dataset:
-    """``x`` (signal, section, time): each flow's one long run, cut into sections."""
-    flows = {name: source.flow for name, source in sources.items()}
-    x = integrate(flows, sections * section_length, sampling).reshape(len(flows), sections, -1)
-    described = {"long_name": "observed variable"}
-    return xr.Dataset({"x": (("signal", "section", "time"), x, described)}, _labels(sources))
+    """``x`` (signal, section, time): each system's one long run or recording, cut into sections.
+
+    ``seed`` is for dynamical noise. If flows of dysts cannot be used, the attribute ``left_out``
+    says which and why, in JSON.
+    """
+    rows: Rows = {}
+    for name, source in sources.items():
+        if isinstance(source.flow, SignalFile):
+            from attractorlab.signals.files import read_sections  # the readers are slow to import
+
+            rows[name] = read_sections(name, source.flow, sections, section_length).ravel()
+    computed, left_out = _of_equations(
+        sources, lambda flows: integrate(flows, sections * section_length, sampling, seed)
+    )
+    rows |= computed
+    kept = {name: source for name, source in sources.items() if name in rows}
+    x = np.array([rows[name] for name in kept]).reshape(len(kept), sections, section_length)
+    return xr.Dataset(
+        {"x": (("signal", "section", "time"), x, {"long_name": "observed variable"})},
+        _labels(kept),
+        {"left_out": json.dumps(left_out)} if left_out else {},
+    )
 
 
 def lyapunov(
     sources: dict[str, Source], sampling: Sampling, samples: int, stretches: int, seed: int
 ) -> xr.Dataset:
-    flows = {name: source.flow for name, source in sources.items()}
-    rates = lyapunov_exponents(flows, sampling, samples, stretches)
-    resampled = _resampled_mean(xr.DataArray(rates, _labels(sources), ("signal", "stretch")), seed)
-    return with_interval("exponent", "largest Lyapunov exponent", resampled)
-
-
-def statistics(signals: xr.Dataset, settings: StatisticsSettings, seed: int) -> xr.Dataset:
-    """Each signal's autocorrelation, its own delay τi and its ordinal mutual information."""
-    delays = range(settings.information_delays + 1)
-    correlations, informations, excerpts = [], [], []
-    for signal in signals.x:
-        x = signal.values.ravel()
-        stretches = x[: len(x) - len(x) % settings.stretches].reshape(settings.stretches, -1)
-        correlations.append(autocorrelation(stretches, settings.lags))
-        informations.append(
-            [ordinal_information(s, delays, settings.ordinal_window) for s in stretches]
-        )
-        excerpts.append(x[:_EXCERPT].copy())
-    correlation = _resampled_mean(
-        xr.DataArray(correlations, dims=("signal", "stretch", "lag")), seed
+    """``exponent`` (signal) with its interval. It is NaN for a file, which has no equations."""
+    rows, left_out = _of_equations(
+        sources, lambda flows: lyapunov_exponents(flows, sampling, samples, stretches, seed)
     )
-    information = _resampled_mean(
-        xr.DataArray(informations, dims=("signal", "stretch", "delay")), seed
-    )
-    found = with_interval("autocorrelation", "autocorrelation", correlation)
-    crossing = first_crossing(found.autocorrelation.values)
-    minimum = first_minimum(found.autocorrelation.values)
-    own = np.minimum(np.minimum(crossing, minimum), settings.lags).astype(int)
-    return (
-        found.assign_coords(signals.coords)
-        .assign(
-            crossing=("signal", crossing, {"long_name": "first lag with autocorrelation below 0"}),
-            crossing_low=(
-                "signal",
-                first_crossing(found.autocorrelation_low.values),
-                {"long_name": "its 95% interval's low end"},
-            ),
-            crossing_high=(
-                "signal",
-                first_crossing(found.autocorrelation_high.values),
-                {"long_name": "its 95% interval's high end"},
-            ),
-            minimum=(
-                "signal",
-                minimum,
-                {"long_name": "lag of the autocorrelation's first minimum"},
-            ),
-            own_delay=(
-                "signal",
-                own,
-                {"long_name": "τi, the earlier of the crossing and the minimum"},
-            ),
-            information=information.assign_attrs(long_name="ordinal mutual information (nats)"),
-            excerpt=(
-                ("signal", "time"),
-                np.array(excerpts),
-                {"long_name": "the signal's beginning"},
-            ),
-        )
-        .assign_coords(
-            lag=("lag", np.arange(settings.lags + 1), {"long_name": "lag (samples)"}),
-            delay=("delay", np.array(delays), {"long_name": "delay τ (samples)"}),
-        )
+    kept = {name: source for name, source in sources.items() if name not in left_out}
+    rates = [rows.get(name, np.full(stretches, np.nan)) for name in kept]
+    each = xr.DataArray(rates, _labels(kept), ("signal", "stretch"))
+    return with_interval(
+        "exponent", "largest Lyapunov exponent", resampled_mean(each, "stretch", seed)
     )

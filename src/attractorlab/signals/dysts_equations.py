@@ -1,0 +1,114 @@
+"""The equations of dysts' flows as formulas, so that they run in our compiled integrator.
+
+dysts has them as Python functions. Called on symbols, not numbers, they write themselves out.
+"""
+
+import builtins
+from collections.abc import Callable
+from functools import cache, reduce
+from types import SimpleNamespace
+from typing import Any, ClassVar
+
+import numpy as np
+
+from attractorlab.signals.dysts_catalogue import descriptions, package_file
+from attractorlab.signals.flow import Flow
+from attractorlab.signals.step_size import longest_accurate_step
+
+
+class _LongFlow(Flow):
+    longest_formula: ClassVar[int] = 100_000  # every intermediate value is written out in full
+
+
+def _written(form: str) -> Callable[..., "_Symbol"]:
+    def write(*values: Any) -> Any:
+        if any(np.ndim(value) for value in values):
+            return np.frompyfunc(write, len(values), 1)(*values)
+        return _Symbol(form.format(*map(_text, values)))
+
+    return write
+
+
+def _text(value: Any) -> str:
+    return value.text if isinstance(value, _Symbol) else f"({float(value)!r})"
+
+
+class _Symbol:
+    def __init__(self, text: str) -> None:
+        self.text = text
+
+    __add__, __radd__ = _written("({0}+{1})"), _written("({1}+{0})")
+    __sub__, __rsub__ = _written("({0}-{1})"), _written("({1}-{0})")
+    __mul__, __rmul__ = _written("({0}*{1})"), _written("({1}*{0})")
+    __truediv__, __rtruediv__ = _written("({0}/{1})"), _written("({1}/{0})")
+    __pow__, __neg__ = _written("({0}^{1})"), _written("(-{0})")
+
+
+class _SymbolicNumPy:
+    _FUNCTIONS = ("sin", "cos", "sinh", "cosh", "tanh", "exp", "log", "sqrt", "abs", "sign")
+    heaviside = staticmethod(_written("(max(sign({0}),0)+{1}*(1-abs(sign({0}))))"))
+
+    def min(self, values: Any, axis: int = 0) -> Any:
+        return reduce(_written("min({0},{1})"), np.moveaxis(values, axis, 0))
+
+    def __getattr__(self, name: str) -> Any:
+        return _written(name + "({0})") if name in self._FUNCTIONS else getattr(np, name)
+
+
+class _System:
+    """What the classes of dysts/flows.py need of their base."""
+
+    _rhs: Callable[..., Any]
+
+    def __init__(self) -> None:
+        given = descriptions()[type(self).__name__]["parameters"]
+        self.values = {key: np.array(given[key], float)[()] for key in sorted(given)}
+        self.__dict__.update(self.values)
+
+    def rhs(self, state: Any, time: Any) -> Any:
+        return self._rhs(*state, time, *self.values.values())
+
+
+class _DelaySystem(_System):
+    def rhs(self, state: Any, time: Any) -> Any:
+        past = _Symbol(f"{state[0].text}(t-{_text(self.values['tau'])})")
+        return [self._rhs(state[0], past, time, *self.values.values())]
+
+
+@cache
+def _classes() -> dict[str, Any]:
+    """dysts/flows.py, run alone: importing the package would load gluonts and compile each flow."""
+    base = SimpleNamespace(DynSys=_System, DynSysDelay=_DelaySystem, staticjit=staticmethod)
+    modules = {"numpy": _SymbolicNumPy(), "base": base}
+    names: dict[str, Any] = {
+        "__name__": "dysts.flows",
+        "max": _written("max({0},{1})"),
+        "__builtins__": vars(builtins) | {"__import__": lambda name, *_: modules[name]},
+    }
+    path = package_file("flows.py")
+    exec(compile(path.read_bytes(), path, "exec"), names)
+    return names
+
+
+def traced_flow(name: str) -> Flow:
+    """At dysts' own parameters, start and step, observing its first variable."""
+    system, described = _classes()[name](), descriptions()[name]
+    start = described["initial_conditions"][: 1 if isinstance(system, _DelaySystem) else None]
+    variables = np.array([_Symbol(f"x{place}") for place in range(len(start))])
+    rates = system.rhs(variables, _Symbol("t"))
+    # An angle grows without bound, so dysts gives its sine or cosine.
+    shown = getattr(system, "_postprocessing", lambda *state: state)(*variables)
+    return _LongFlow(
+        equations={one.text: _text(rate) for one, rate in zip(variables, rates, strict=True)},
+        start=start,
+        observe=_text(shown[0]),
+        step=described["dt"],
+        keep_every="auto",
+    )
+
+
+def runnable_flow(name: str) -> Flow:
+    """The same, with a step no shorter than it need be."""
+    flow = traced_flow(name)
+    step = longest_accurate_step(flow, descriptions()[name]["dt"])
+    return flow.model_copy(update={"step": step})

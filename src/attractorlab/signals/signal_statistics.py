@@ -1,0 +1,61 @@
+"""What is measured of each signal before any reservoir sees it (Carroll's Figs. 2, 3 and 6)."""
+
+import numpy as np
+import xarray as xr
+from numpy.typing import NDArray
+
+from attractorlab.checks.errors import InputError
+from attractorlab.compiled.threads import thread_map
+from attractorlab.signals.correlation import autocorrelation, first_crossing, first_minimum
+from attractorlab.signals.ordinal import ordinal_information
+from attractorlab.signals.settings import StatisticsSettings
+from attractorlab.statistics.intervals import resampled_mean, with_interval
+
+_EXCERPT = 6000
+
+
+def _measure(signal: xr.DataArray, settings: StatisticsSettings) -> list[NDArray[np.float64]]:
+    """Autocorrelation by stretch and by section, information by stretch, and an excerpt."""
+    sections = signal.values
+    x, delays = sections.ravel(), range(settings.information_delays + 1)
+    stretches = x[: len(x) - len(x) % settings.stretches].reshape(settings.stretches, -1)
+    try:
+        correlations = [autocorrelation(rows, settings.lags) for rows in (sections, stretches)]
+    except InputError as error:
+        raise InputError(f"signal {signal.signal.item()}: {error}") from None
+    information = [ordinal_information(row, delays, settings.ordinal_window) for row in stretches]
+    return [*correlations, np.array(information), x[:_EXCERPT].copy()]
+
+
+def statistics(signals: xr.Dataset, settings: StatisticsSettings, seed: int) -> xr.Dataset:
+    """Each signal's autocorrelation, its own delay τi and its ordinal mutual information."""
+    measured = thread_map(lambda signal: _measure(signal, settings), signals.x)
+    by_section, by_stretch, informations, excerpts = map(np.array, zip(*measured, strict=True))
+    correlation, information = (
+        resampled_mean(xr.DataArray(values, dims=("signal", "stretch", last)), "stretch", seed)
+        for values, last in ((by_stretch, "lag"), (informations, "delay"))
+    )
+    found = with_interval("autocorrelation", "autocorrelation", correlation)
+    crossing, low, high = (first_crossing(values.values) for values in found.values())
+    minimum = first_minimum(found.autocorrelation.values)
+    own = np.minimum(np.minimum(crossing, minimum), settings.lags).astype(int)
+    each = ("signal", "section")
+    variables = {
+        "crossing": ("signal", crossing, "first lag with autocorrelation below 0"),
+        "crossing_low": ("signal", low, "its 95% interval's low end"),
+        "crossing_high": ("signal", high, "its 95% interval's high end"),
+        "minimum": ("signal", minimum, "lag of the autocorrelation's first minimum"),
+        "section_crossing": (each, first_crossing(by_section), "the crossing in one section"),
+        "section_minimum": (each, first_minimum(by_section), "the minimum in one section"),
+        "own_delay": ("signal", own, "τi, the earlier of the crossing and the minimum"),
+        "information": (information.dims, information.values, "ordinal mutual information (nats)"),
+        "excerpt": (("signal", "time"), excerpts, "the signal's beginning"),
+    }
+    return (
+        found.assign_coords(signals.coords)
+        .assign({name: (*data, {"long_name": text}) for name, (*data, text) in variables.items()})
+        .assign_coords(
+            lag=("lag", np.arange(settings.lags + 1), {"long_name": "lag (samples)"}),
+            delay=("delay", np.arange(informations.shape[-1]), {"long_name": "delay τ (samples)"}),
+        )
+    )
