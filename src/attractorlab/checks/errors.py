@@ -6,3 +6,7 @@ class InputError(ValueError):
 
     The command line and the workflow print it without a traceback.
     """
+
+
+class DivergenceError(InputError):
+    """A signal or a reservoir ran off to infinity. An experiment records it and goes on."""
