@@ -52,5 +52,5 @@ def test_a_flow_that_fails_is_left_out_of_all_but_refused_if_named(monkeypatch):
 
 
 def test_a_misspelt_name_gets_the_nearest():
-    with pytest.raises(al.InputError, match="no flow Lorentz; the nearest are Lorenz"):
+    with pytest.raises(al.InputError, match="no flow Lorentz\\. Did you mean Lorenz"):
         _ = SignalSettings(systems=["dysts.Lorentz", "B"]).sources

@@ -73,9 +73,9 @@ def test_delays_of_several_variables():
     [
         (Flow(kind="map", equations={"x": "4*x*(1 - x)"}, start=[0.3]), np.log(2), 0.002),
         (Flow(kind="map", equations={"x": "mod(61.3*x, 1)"}, start=[0.3]), np.log(61.3), 0.02),
-        (HENON, 0.419, 0.005),  # Sprott (2003), Chaos and Time-Series Analysis, as is the next
+        (HENON, 0.419, 0.005),
         (Flow(**LORENZ, keep_every="auto"), 0.906, 0.02),
-        (mackey_glass(step=0.5, keep_every=12), 0.0052, 0.0005),  # Farmer (1982), Physica D 4
+        (mackey_glass(step=0.5, keep_every=12), 0.0052, 0.0005),
         (Flow(equations={"x": "-0.3*x"}, start=[0], dynamical_noise=1, step=0.05), -0.3, 0.005),
     ],
 )

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import attractorlab as al
+from attractorlab.caching.keys import file_digest, named_files
 from attractorlab.config.loading import merged
 from attractorlab.signals import stages
 from attractorlab.signals.catalogue import SMALL_START
@@ -68,7 +69,6 @@ def test_files_stand_beside_equations_in_every_stage(recorded):
     files = {"a": {"path": path, "channel": "a", "keep_every": 2}}
     files["b"] = {"path": path, "channel": "b"}
     settings, signals = generated(files=files, systems=["a", "B", "b"])
-    assert (settings.paths, settings.is_random) == ([path, path], False)
     np.testing.assert_allclose(signals.x[0].values.ravel(), table.a[:2400:2])
     np.testing.assert_array_equal(signals.x[1].values.ravel(), al.sprott("B", 1200))
     np.testing.assert_allclose(signals.x[2].values.ravel(), table.b[np.r_[:400, 505:1305]])
@@ -77,6 +77,14 @@ def test_files_stand_beside_equations_in_every_stage(recorded):
     assert exponents.isnull().values.tolist() == [True, False, True]
     found = statistics(signals, settings.statistics.model_copy(update={"stretches": 2}), 0)
     assert found.section_crossing.sel(signal="b").values.tolist() == [3, 3, 3]
+
+
+def test_the_key_of_the_signals_follows_a_files_content_and_the_seed_of_noise(recorded):
+    settings = SignalSettings(files={"p": recorded[0]})
+    assert named_files(settings.generation(0)) == {str(recorded[0]): file_digest(recorded[0])}
+    assert settings.generation(1) == settings.generation(2)
+    noisy = overlaid({"flows": {"B": {"dynamical_noise": 0.01}}})
+    assert noisy.generation(1) != noisy.generation(2)
 
 
 def test_auto_thins_an_oversampled_noisy_file(tmp_path):

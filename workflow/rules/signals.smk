@@ -1,17 +1,13 @@
 # Carroll 2018: the signals, and what is measured of them.
 
+with plain_errors():
+    signal_arguments = cfg.signals.generation(cfg.seed)
+
 
 rule signals:
     """Each system's one long run, cut into sections."""
     input:
-        key=key(
-            "signals",
-            "signals.stages:generate",
-            sources=cfg.signals.sources,
-            sampling=cfg.signals.sampling,
-            sections=cfg.signals.sections,
-            section_length=cfg.signals.section_length,
-        ),
+        key=key("signals", "signals.stages:generate", **signal_arguments),
     output:
         f"{results}/identification/signals.nc",
     log:
@@ -19,6 +15,7 @@ rule signals:
     benchmark:
         f"{results}/benchmarks/signals.tsv"
     priority: 30
+    threads: 3
     conda:
         environment
     resources:
@@ -35,7 +32,7 @@ rule statistics:
         signals=f"{results}/identification/signals.nc",
         key=key(
             "statistics",
-            "signals.stages:statistics",
+            "signals.signal_statistics:statistics",
             settings=cfg.signals.statistics,
             seed=cfg.seed,
         ),

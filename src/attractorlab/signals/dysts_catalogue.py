@@ -1,7 +1,6 @@
 """The flows of the dysts package (Gilpin 2021), an optional extra, by name."""
 
 import json
-from difflib import get_close_matches
 from functools import cache
 from importlib import metadata
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import Any
 
 from attractorlab.checks.errors import InputError
 from attractorlab.checks.settings import Settings
+from attractorlab.checks.wording import suggestion
 
 ALL = "dysts"  # in signals.systems; dysts.NAME is one
 
@@ -48,6 +48,6 @@ def dysts_flows(entry: str) -> list[DystsFlow]:
     if entry == ALL:
         return [DystsFlow(name=one, version=version, required=False) for one in descriptions()]
     if name not in descriptions():
-        nearest = ", ".join(get_close_matches(name, descriptions(), cutoff=0))
-        raise InputError(f"signals.systems: dysts has no flow {name}; the nearest are {nearest}")
+        guess = suggestion(name, descriptions())
+        raise InputError(f"signals.systems: dysts has no flow {name}.{guess}")
     return [DystsFlow(name=name, version=version, required=True)]

@@ -18,7 +18,7 @@ def read_sections(name: str, file: SignalFile, count: int, length: int) -> NDArr
             f"{where} has several channels; set channel to one of {', '.join(channels)}"
         )
     intervals = np.diff(recording.time.values)
-    gaps = np.flatnonzero(intervals > 1.5 * np.median(intervals)) + 1 if len(intervals) else []
+    gaps = np.flatnonzero(intervals > 1.5 * np.median(intervals if len(intervals) else 0)) + 1
     runs = np.split(recording.values[:, 0].astype(float), gaps)
     keep_every = (
         fitting_stride(max(runs, key=len)) if file.keep_every == "auto" else file.keep_every

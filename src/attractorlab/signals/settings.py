@@ -133,14 +133,14 @@ class SignalSettings(Settings):
                 sources[name] = Source(system=system, reading=reading, flow=flow)
         return sources
 
-    @property
-    def paths(self) -> list[Path]:
-        """The files that signals are read from."""
-        return [flow.path for _, flow in self._systems() if isinstance(flow, SignalFile)]
-
-    @property
-    def is_random(self) -> bool:
-        """Whether the signals depend on the seed."""
-        return any(
-            isinstance(flow, Flow) and any(flow.noise_levels()) for _, flow in self._systems()
-        )
+    def generation(self, seed: int) -> dict[str, Any]:
+        """The arguments of ``stages.generate``. Runs share signals that no seed would change."""
+        sources = self.sources
+        flows = (source.flow for source in sources.values() if isinstance(source.flow, Flow))
+        return {
+            "sources": sources,
+            "sampling": self.sampling,
+            "sections": self.sections,
+            "section_length": self.section_length,
+            "seed": seed if any(any(flow.noise_levels()) for flow in flows) else 0,
+        }

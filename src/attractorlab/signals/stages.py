@@ -36,7 +36,10 @@ def _labels(sources: Mapping[str, Source]) -> dict[str, Any]:
         "signal": ("signal", list(sources)),
         "system": ("its system", [source.system for source in sources.values()]),
         "used_in": ("reading that brings it in", [source.reading for source in sources.values()]),
-        "is_sprott": ("1 for a system of the paper", np.int8([*map(_is_sprott, sources.values())])),
+        "is_sprott": (
+            "1 for a system of the paper",
+            [int(_is_sprott(s)) for s in sources.values()],
+        ),
     }
     return {
         name: ("signal", values, {"long_name": text}) for name, (text, values) in labels.items()
