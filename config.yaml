@@ -53,6 +53,10 @@ signals:  # Carroll 2018: the signals
 reservoir:  # Carroll 2018: the reservoir
   nodes: 100  # M, the number of nodes
   dynamics:  # The nodes
+    node: cubic  # Built-in node; tanh is the leaky echo state network
+    rate: null  # Your own node: dr/dt over λ, as a formula in r and u = A r + W s
+    update: null  # Your own node: r after each sample, likewise
+    parameters: {}  # Values of other names in your formula
     alpha: -3  # α of Eq. 1, which describes the cubic nodes
     beta: 1  # β of Eq. 1
     gamma: -1  # γ of Eq. 1
@@ -60,6 +64,8 @@ reservoir:  # Carroll 2018: the reservoir
     sample_time: 0.1  # Time for which each sample is held
     substeps: null  # RK4 steps a sample; null is 2 up to λ = 7, and more above
     sigmoid_gain: 0.35  # α of Eq. 14, which describes the sigmoid nodes
+    leak: null  # Share of r that a sample replaces; null is 0.4 for tanh, 1 for leaky
+    bias: null  # Added to u; null is 0.1 for tanh, 0 for leaky
   readout:  # The fit (Eqs. 2 to 7)
     transient: 1000  # Samples of each section that are not fitted
     max_delay: 12  # Largest τ; this many samples at the end are not fitted
@@ -68,6 +74,7 @@ reservoir:  # Carroll 2018: the reservoir
     candidates: 100  # Random networks, of which the best is kept
     density: 0.2  # Share of A that is not zero
     spectral_bound: 0.5  # Largest size of the real parts of A's eigenvalues
+    spectral_radius: null  # Largest size of A's eigenvalues; if set, it replaces spectral_bound
     input_scale: 0.5  # W is uniform within ± this
     flow: B  # Flow whose signal the candidates must fit
     time_constant: 1  # λ while selecting

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import attractorlab as al
-from attractorlab.reservoir.selection import select_network
+from attractorlab.reservoir.selection import selected_network
 from attractorlab.reservoir.settings import NodeSettings, ReadoutSettings, SelectionSettings
 from attractorlab.signals.catalogue import SPROTT
 from attractorlab.signals.flow import Sampling
@@ -58,7 +58,7 @@ def test_a_diverged_run_is_an_error(sprott_sections):
     ("make", "message"),
     [
         (lambda: al.Reservoir(np.eye(3), np.ones(4)), "4 × 4"),
-        (lambda: al.Reservoir(np.eye(2), np.ones(2), "tanh"), "cubic, sigmoid"),
+        (lambda: al.Reservoir(np.eye(2), np.ones(2), "relu"), "cubic, sigmoid"),
         (lambda: al.Reservoir(np.eye(2), np.ones(2), gain=1), "not gain"),
         (lambda: al.Reservoir.random(1), "nodes must be"),
         (lambda: al.Reservoir.random(5).run([0, np.nan]), "nan at time 1"),
@@ -73,7 +73,7 @@ def test_bad_input_is_named(make, message):
 
 def test_selection_keeps_the_candidate_with_the_least_error():
     selection, readout = SelectionSettings(candidates=11), ReadoutSettings(transient=100)
-    chosen = select_network(
+    chosen = selected_network(
         12, SPROTT["B"], Sampling(), 1200, selection, NodeSettings(), readout, 3
     )
     signal = oracle.normalised(al.sprott("B", 1200)[None])

@@ -145,29 +145,6 @@ def magnitude(_: Any, a: Any) -> Any:
     return _lanewise(_llvm("fabs"), a)
 
 
-@intrinsic
-def clip(_: Any, a: Any, low: Any, high: Any) -> Any:
-    """NaN stays NaN."""
-
-    def build(builder: Any, a: Any, low: Any, high: Any) -> Any:
-        a = builder.select(builder.fcmp_ordered("<", a, low), low, a)
-        return builder.select(builder.fcmp_ordered(">", a, high), high, a)
-
-    return _lanewise(build, a, low, high)
-
-
-@intrinsic
-def low_bits_as_exponent(_: Any, a: Any) -> Any:
-    """The number whose exponent field is the lowest bits of ``a``: a power of two."""
-
-    def build(builder: Any, a: Any) -> Any:
-        integers = ir.VectorType(ir.IntType(64), a.type.count)
-        shifted = builder.shl(builder.bitcast(a, integers), integers([52] * a.type.count))
-        return builder.bitcast(shifted, a.type)
-
-    return _lanewise(build, a)
-
-
 def _define_operator(symbol: Any, on_integers: str = "", on_reals: str = "") -> None:
     def build(builder: Any, a: Any, b: Any) -> Any:
         whole = isinstance(a.type.element, ir.IntType)

@@ -1,105 +1,92 @@
 """The one driver of all reservoirs: many signals at once, a block of samples at a time."""
 
-from itertools import pairwise
-from typing import NamedTuple
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
 
-from attractorlab.compiled.lanes import NATIVE, aligned_zeros, shape_of
-from attractorlab.reservoir.kernels.drive import PLANES, STATE, advance
+from attractorlab.compiled.cpu import NATIVE, aligned_zeros
+from attractorlab.compiled.formula import Term
+from attractorlab.reservoir.kernels.drive import PLANES, Tables, drive_kernel, tables
 from attractorlab.reservoir.nodes import NodeType
 
 # Wide passes share each weight among more signals. Each width is compiled once.
-NARROW, WIDE = NATIVE, 4 * NATIVE
+NARROW = max(4, NATIVE)
+WIDE, WIDEST = 4 * NARROW, 32
 
 
-class Circuit(NamedTuple):
+@dataclass(frozen=True)
+class Circuit:
     """A reservoir as the kernel takes it."""
 
     node_type: NodeType
-    parameters: NDArray[np.float64]  # (node, parameter)
-    row_starts: NDArray[np.intp]
-    sources: NDArray[np.uint32]
-    weights: NDArray[np.float64]
-    input_weights: NDArray[np.float64]
+    term: Term
+    A: NDArray[np.float64]
+    constants: NDArray[np.float64]  # (constant, node): W, and then the term's parameters
     substeps: int
     step: float
+    _tables: dict[int, Tables] = field(default_factory=dict)
 
     @property
     def nodes(self) -> int:
-        return len(self.input_weights)
+        return len(self.A)
+
+    def tables(self, width: int) -> Tables:
+        if width not in self._tables:
+            self._tables[width] = tables(self.A, self.constants, width)
+        return self._tables[width]
 
     def diverged(self, state: NDArray[np.float64]) -> NDArray[np.bool_]:
-        """Whether a run has blown up, from its last state (node, ...). It never comes back."""
+        """Whether a run has blown up, from its last state (node, ...)."""
         return np.asarray(~(np.abs(state) < self.node_type.bound).all(axis=0))
 
 
-def compressed_rows(
-    matrix: NDArray[np.float64],
-) -> tuple[NDArray[np.intp], NDArray[np.uint32], NDArray[np.float64]]:
-    """Row starts, columns and values of the non-zeros, with a zero added to each odd row."""
-    padded = np.column_stack([matrix, np.zeros(len(matrix))])
-    kept = padded != 0
-    kept[:, -1] = kept.sum(axis=1) % 2
-    starts = np.concatenate([[0], np.cumsum(kept.sum(axis=1))])
-    return starts, (np.nonzero(kept)[1] % len(matrix)).astype(np.uint32), padded[kept]
-
-
 def width_for(signals: int) -> int:
-    return NARROW if signals <= NARROW else WIDE
+    return NARROW if signals <= NARROW else WIDE if signals <= WIDE else WIDEST
 
 
-def lane_batches(signals: int) -> list[slice]:
-    """Slices that cover ``signals``, each the work of one Driver."""
-    full = signals - signals % WIDE
-    # Two narrow passes cost about as much as a wide one.
-    last = WIDE if signals - full > 2 * NARROW else NARROW
-    starts = [*range(0, full, WIDE), *range(full, signals, last), signals]
-    return [slice(*ends) for ends in pairwise(starts)]
+def lane_batches(signals: int, most: int = WIDE) -> list[slice]:
+    """Slices of at most ``most`` that cover ``signals``, each the work of one Driver."""
+    return [slice(first, min(first + most, signals)) for first in range(0, signals, most)]
 
 
 class Driver:
-    """Drives a reservoir from rest with up to WIDE signals, one in each of ``width`` lanes.
+    """Drives a reservoir from rest with up to WIDEST signals, one in each of ``width`` lanes.
 
     A signal's states are the same bits whatever the width, the blocks or the other signals.
     """
 
     def __init__(self, circuit: Circuit, signals: int, block: int) -> None:
-        if not 1 <= signals <= WIDE:
-            raise ValueError(f"a driver takes 1 to {WIDE} signals, not {signals}")
-        self.circuit, self.signals = circuit, signals
-        self.width = width_for(signals)
-        self._sources = circuit.sources * np.uint32(self.width)
-        self._work = aligned_zeros((PLANES, circuit.nodes, self.width))
-        self._samples = aligned_zeros((block, self.width))
-        self._states = aligned_zeros((block, circuit.nodes, self.width))
+        if not 1 <= signals <= WIDEST:
+            raise ValueError(f"a driver takes 1 to {WIDEST} signals, not {signals}")
+        self.circuit, self.signals, self.block = circuit, signals, block
+        self.width = width = width_for(signals)
+        self._work = aligned_zeros((PLANES, circuit.nodes, width))
+        self._samples = aligned_zeros((block, width))
+        self._states = aligned_zeros((block, circuit.nodes, width))
+        parameters = len(circuit.constants) - 1
+        self._kernel = drive_kernel(circuit.term, parameters, circuit.node_type.continuous, width)
+        groups, places, numbers = circuit.tables(width)
+        self._network = (groups, places.ctypes.data, numbers.ctypes.data, circuit.nodes)
+        self._arrays = [array.ctypes.data for array in (self._samples, self._work, self._states)]
 
     @property
     def state(self) -> NDArray[np.float64]:
         """The present state, (node, signal). Writing to it sets the state."""
-        return self._work[STATE, :, : self.signals]
+        return self._work[0, :, : self.signals]
 
     def advance(self, samples: NDArray[np.floating]) -> NDArray[np.float64]:
         """The states (time, node, lane) after each of at most ``block`` samples (signal, time).
 
         The next call overwrites them. Lanes past the signals are driven by zeros.
         """
-        length = samples.shape[1]
-        self._samples[:length, : self.signals] = samples.T
-        circuit, states = self.circuit, self._states[:length]
-        advance(
-            circuit.node_type.code,
-            circuit.parameters,
-            circuit.row_starts,
-            self._sources,
-            circuit.weights,
-            circuit.input_weights,
-            circuit.substeps,
-            circuit.step,
-            self._samples[:length],
-            self._work,
-            states,
-            shape_of(self.width),
-        )
+        states = self._states[: samples.shape[1]]
+        self._samples[: len(states), : self.signals] = samples.T
+        circuit = self.circuit
+        self._kernel(*self._network, circuit.substeps, circuit.step, len(states), *self._arrays)
         return states
+
+    def skip(self, samples: NDArray[np.floating]) -> None:
+        """Advance by any number of samples, keeping only the last state."""
+        for start in range(0, samples.shape[1], self.block):
+            self.advance(samples[:, start : start + self.block])

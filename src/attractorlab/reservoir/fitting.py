@@ -1,18 +1,17 @@
 """Driving a reservoir and fitting its readout in one pass, for a batch of sections."""
 
-from collections.abc import Iterator, Sequence
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from attractorlab.compiled.lanes import aligned_zeros
-from attractorlab.reservoir.driver import NARROW, Circuit, Driver
-from attractorlab.reservoir.ridge import BLOCK, StreamingRidge
-from attractorlab.reservoir.trajectory import trajectory
+from attractorlab.compiled.threads import thread_map
+from attractorlab.reservoir.driver import NARROW, WIDE, WIDEST, Circuit, lane_batches
+from attractorlab.reservoir.forgetting import AMPLITUDE
+from attractorlab.reservoir.ridge import StreamingRidge
+from attractorlab.reservoir.runs import InOrder, InPieces, steps_in_block, useful_lead_in
 
-_STATES_HELD = 2**21  # numbers, for each section that is folded
+_WIDEST_NODES = 150  # the states of more, in the widest pass, overflow the first-level cache
 
 
 class Fit(NamedTuple):
@@ -22,55 +21,57 @@ class Fit(NamedTuple):
     training_error: NDArray[np.float64]  # (section, delay), Carroll's Eq. 9
 
 
-def states_in_lanes(
-    circuit: Circuit, sections: NDArray[np.float64], rows: range
-) -> Iterator[NDArray[np.float64]]:
-    """Blocks (row, node, lane) of the states in ``rows``, with a section in each lane."""
-    driver = Driver(circuit, len(sections), BLOCK)
-    for start in range(0, rows.start, BLOCK):
-        driver.advance(sections[:, start : min(start + BLOCK, rows.start)])
-    for start in rows[::BLOCK]:
-        yield driver.advance(sections[:, start : min(start + BLOCK, rows.stop)])
+def _fit_run(run: InOrder | InPieces, delays: NDArray[np.intp], ridge: float) -> Fit:
+    """NaN for the sections whose run was not sound."""
+    (count, length), nodes, rows = run.sections.shape, run.circuit.nodes, run.rows
+    steps = min(len(rows), steps_in_block(nodes))
+    regression = StreamingRidge(nodes, delays.shape[1], count, steps, ridge)
+    flat, ahead = run.sections.ravel(), delays.T + length * np.arange(count)
+    for times, states in run:
+        # Lanes past the sections repeat the last one, and are not read.
+        lanes = np.minimum(np.arange(states.shape[2] // NARROW), count - 1)
+        places = np.minimum(times, rows.stop - 1)[:, None, None] + ahead[:, lanes, None]
+        targets = flat.take(places).reshape(len(times), len(ahead), -1)
+        regression.add(states, targets, times < rows.stop)
+    with np.errstate(all="ignore"):
+        found, residuals = regression.solve()
+        for section, own, residual in zip(run.sections, delays, residuals, strict=True):
+            wanted = (section[rows.start + delay : rows.stop + delay] for delay in own)
+            residual /= [np.sqrt(np.einsum("t,t", target, target)) for target in wanted]
+    found[~run.sound] = residuals[~run.sound] = np.nan
+    return Fit(found, residuals)
 
 
-def states_folded(
-    circuits: Sequence[Circuit], sections: NDArray[np.float64], rows: range
-) -> Iterator[NDArray[np.float64]]:
-    """The same for up to NARROW sections, each with its own circuit and all the lanes in turn."""
-    nodes = circuits[0].nodes
-    block = aligned_zeros((BLOCK, nodes, NARROW))
-    stretch = BLOCK * max(1, _STATES_HELD // (BLOCK * nodes))
-    runs = [np.zeros((1, nodes))] * len(sections)
-    for start, stop in pairwise([*range(0, rows.start, stretch), *rows[::stretch], rows.stop]):
-        each = zip(circuits, sections, runs, strict=True)
-        runs = [trajectory(circuit, section[start:stop], run[-1]) for circuit, section, run in each]
-        for at in range(0, stop - start if start >= rows.start else 0, BLOCK):
-            filled = block[: stop - start - at]
-            for lane, run in enumerate(runs):
-                filled[:, :, lane] = run[at : at + BLOCK]
-            yield filled
-
-
-def fit_states(
+def fit_sections(
     circuit: Circuit,
-    blocks: Iterator[NDArray[np.float64]],
     sections: NDArray[np.float64],
     delays: NDArray[np.intp],
     rows: range,
     ridge: float,
 ) -> Fit:
-    """Fit the ``blocks`` of states to their sections at ``delays`` (section, delay)."""
-    count, length = sections.shape
-    regression = StreamingRidge(circuit.nodes, delays.shape[1], count, ridge)
-    flat = sections.ravel()
-    ahead = np.arange(BLOCK)[:, None, None] + delays.T + length * np.arange(count)
-    for start, states in zip(rows[::BLOCK], blocks, strict=True):
-        regression.add(states, flat[start:].take(ahead[: len(states)]))
-    with np.errstate(all="ignore"):
-        found, residuals = regression.solve()
-        for section, own, residual in zip(sections, delays, residuals, strict=True):
-            targets = (section[rows.start + delay : rows.stop + delay] for delay in own)
-            residual /= [np.sqrt(np.einsum("t,t", target, target)) for target in targets]
-    diverged = circuit.diverged(states[-1, :, :count])
-    found[diverged] = residuals[diverged] = np.nan
-    return Fit(found, residuals)
+    """Fit ``sections`` at their ``delays`` (section, delay): in pieces where that is sound.
+
+    Only the circuit, the rows and the section itself decide how a section is run, so its bits do
+    not depend on the batch.
+    """
+    found = np.full((*delays.shape, circuit.nodes + 1), np.nan)
+    errors = np.full(delays.shape, np.nan)
+    lanes = WIDEST if circuit.nodes <= _WIDEST_NODES else WIDE
+
+    def fit_all(chosen: NDArray[np.bool_], lead: int | None) -> None:
+        numbers = np.flatnonzero(chosen)
+
+        def fit(batch: slice) -> None:
+            some = numbers[batch]
+            given = (circuit, sections[some], rows)
+            run = InPieces(*given, lead) if lead else InOrder(*given)
+            found[some], errors[some] = _fit_run(run, delays[some], ridge)
+
+        thread_map(fit, lane_batches(len(numbers), lanes // NARROW if lead else WIDE))
+
+    if lead := useful_lead_in(circuit, rows):
+        # What is skipped must be no more extreme than the pasts that were seen to be forgotten.
+        skipped = sections[:, : max(0, rows.start - lead)]
+        fit_all(np.abs(skipped).max(axis=1, initial=0) <= AMPLITUDE, lead)
+    fit_all(np.isnan(found[:, 0, 0]), None)
+    return Fit(found, errors)

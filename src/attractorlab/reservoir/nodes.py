@@ -1,56 +1,80 @@
-"""The node types, as data and one formula each. ``drive`` is A R + W s."""
+"""Nodes as formulas in their state ``r`` and their drive ``u``, which is A r + W s."""
 
-import math
-from typing import Any, NamedTuple
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
 
-from attractorlab.compiled.kernel import inlined
-from attractorlab.compiled.lanes import clip, fma, low_bits_as_exponent, magnitude
+from attractorlab.checks.errors import InputError
+from attractorlab.compiled.formula import Operation, Term, Variable, check_names, parse
+
+VARIABLES = ("r", "u")
 
 
 class NodeType(NamedTuple):
-    code: int
-    defaults: dict[str, float]  # each parameter is one number, or one a node
+    formula: str
     continuous: bool  # the formula is a rate of change, or else the next state
-    bound: float = 1e300  # a state past this has diverged
+    defaults: dict[str, float]  # each parameter is one number, or one a node
+    bound: float = 1e15  # a state past this has diverged: a signal is lost in its rounding
 
 
-_CUBIC, _SIGMOID, _LEAKY = range(3)
 NODE_TYPES = {
-    # Carroll's Eq. 1: dR/dt = λ (α R + β R² + γ R³ + drive)
-    "cubic": NodeType(_CUBIC, {"alpha": -3.0, "beta": 1.0, "gamma": -1.0}, True, 1e3),
-    # Carroll's Eq. 14: R ← gain (1 / (1 + exp(−R)) + drive)
-    "sigmoid": NodeType(_SIGMOID, {"gain": 0.35}, False),
-    # R ← (1 − leak) R + leak softsign(drive + bias), which is stable for any input
-    "leaky": NodeType(_LEAKY, {"leak": 1.0, "bias": 0.0}, False),
+    # Carroll's Eq. 1. Past its bound, a step of RK4 overshoots beyond recovery.
+    "cubic": NodeType(
+        "((gamma*r + beta)*r + alpha)*r + u", True, {"alpha": -3.0, "beta": 1.0, "gamma": -1.0}, 1e3
+    ),
+    # Carroll's Eq. 14.
+    "sigmoid": NodeType("gain*(1/(1 + exp(-r)) + u)", False, {"gain": 0.35}),
+    # The softsign is bounded as tanh is, and needs no exponential.
+    "leaky": NodeType(
+        "r + leak*((u + bias)/(1 + abs(u + bias)) - r)", False, {"leak": 1.0, "bias": 0.0}
+    ),
+    # The leaky echo state network. Without a bias it could not tell a signal from its negative.
+    "tanh": NodeType("r + leak*(tanh(u + bias) - r)", False, {"leak": 0.4, "bias": 0.1}),
 }
 
-# Adding this rounds to a whole number, and leaves it in the lowest bits with an exponent's bias.
-_ROUNDER = 1.5 * 2**52 + 1023
-_LN2, _LN2_REST = math.log(2), 2.3190468138462996e-17
-_TAYLOR = tuple(1 / math.factorial(power) for power in range(12, -1, -1))
+
+def node_term(formula: str, parameters: Collection[str]) -> Term:
+    """The parsed formula, whose variables are r, u and then ``parameters``; or a ValueError."""
+    names = [*VARIABLES, *parameters]
+    check_names(names)
+    return parse(formula, {name: Variable(place) for place, name in enumerate(names)})
 
 
-@inlined
-def _exp(x: Any) -> Any:
-    """exp in every lane at once; the C library's takes them one by one."""
-    x = clip(x, -700.0, 700.0)
-    rounded = fma(x, 1 / _LN2, _ROUNDER)
-    doublings = rounded - _ROUNDER
-    rest = fma(doublings, -_LN2_REST, fma(doublings, -_LN2, x))
-    series = fma(rest, _TAYLOR[0], _TAYLOR[1])
-    for term in range(2, len(_TAYLOR)):
-        series = fma(series, rest, _TAYLOR[term])
-    return series * low_bits_as_exponent(rounded)
+def _places(term: Term) -> Iterator[int]:
+    if isinstance(term, Variable):
+        yield term.place
+    elif isinstance(term, Operation):
+        for operand in term.operands:
+            yield from _places(operand)
 
 
-@inlined
-def respond(code: int, parameters: Any, node: int, state: Any, drive: Any) -> Any:
-    """A node's formula. ``parameters`` is (node, parameter), in the order of the defaults."""
-    first = parameters[node, 0]
-    if code == _CUBIC:
-        slope = fma(fma(state, parameters[node, 2], parameters[node, 1]), state, first)
-        return fma(slope, state, drive)
-    if code == _SIGMOID:
-        return first * (1.0 / (1.0 + _exp(0.0 - state)) + drive)
-    biased = drive + parameters[node, 1]
-    return fma(biased / (1.0 + magnitude(biased)) - state, first, state)
+def used_parameters(formula: str, offered: Collection[str]) -> list[str]:
+    places = set(_places(node_term(formula, offered)))
+    return [name for place, name in enumerate(offered, len(VARIABLES)) if place in places]
+
+
+def node_type_for(
+    node: str, rate: str | None, update: str | None, parameters: Collection[str]
+) -> NodeType:
+    """The node that the arguments of ``Reservoir`` describe, or an InputError."""
+    if not isinstance(node, str) or node not in NODE_TYPES:
+        raise InputError(
+            f"node must be one of {', '.join(NODE_TYPES)}, not {node!r}; "
+            "a formula goes in rate or update"
+        )
+    if rate is None and update is None:
+        defaults = NODE_TYPES[node].defaults
+        if unknown := {*parameters} - {*defaults}:
+            raise InputError(f"{node} nodes take {', '.join(defaults)}, not {min(unknown)}")
+        return NODE_TYPES[node]
+    if node != "cubic" or None not in (rate, update):
+        raise InputError("give only one of node, rate and update")
+    name, formula = ("update", update) if rate is None else ("rate", rate)
+    if not isinstance(formula, str):
+        raise InputError(f"{name} must be a formula in r and u, as text, not {formula!r}")
+    try:
+        used = used_parameters(formula, parameters)
+    except ValueError as error:
+        raise InputError(f"{name}: {error}") from None
+    if idle := [parameter for parameter in parameters if parameter not in used]:
+        raise InputError(f"{name}: {formula!r} does not use the parameter {idle[0]}")
+    return NodeType(formula, rate is not None, {})

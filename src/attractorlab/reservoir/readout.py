@@ -8,14 +8,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from attractorlab.checks.arrays import finite_array, whole_number
 from attractorlab.checks.errors import InputError
-from attractorlab.compiled.threads import thread_map
-from attractorlab.reservoir.driver import NARROW, lane_batches
-from attractorlab.reservoir.fitting import Fit, fit_states, states_folded, states_in_lanes
+from attractorlab.reservoir.fitting import Fit, fit_sections
 from attractorlab.reservoir.model import Reservoir
 from attractorlab.signals.sections import normalised
-
-# Longer sections are folded. Length alone decides, so that a batch changes no section's rounding.
-_LONG = 50_000
 
 
 def fitted_rows(length: int, transient: int, max_delay: int) -> range:
@@ -25,6 +20,14 @@ def fitted_rows(length: int, transient: int, max_delay: int) -> range:
             f"and max_delay ({max_delay}) leave nothing to fit"
         )
     return range(transient, length - max_delay)
+
+
+def checked_rows(length: int, transient: int, max_delay: int, ridge: float) -> range:
+    """The same, from a user's arguments."""
+    if finite_array(ridge, "ridge") < 1e-100:
+        raise InputError(f"ridge must be above 0, not {ridge}")
+    transient = whole_number(transient, "transient", 0)
+    return fitted_rows(length, transient, whole_number(max_delay, "max_delay", 0))
 
 
 def fit_readouts(
@@ -48,19 +51,7 @@ def fit_readouts(
             f"not {np.unique(delays).tolist()}"
         )
     each = np.broadcast_to(delays, (count, delays.shape[-1])).astype(np.intp)
-    circuit = reservoir.circuit
-
-    def fit(batch: slice) -> Fit:
-        some = sections[batch]
-        if length > _LONG:
-            blocks = states_folded([circuit] * len(some), some, rows)
-        else:
-            blocks = states_in_lanes(circuit, some, rows)
-        return fit_states(circuit, blocks, some, each[batch], rows, ridge)
-
-    few = [slice(first, first + NARROW) for first in range(0, count, NARROW)]
-    fits = thread_map(fit, few if length > _LONG else lane_batches(count))
-    return Fit(*map(np.concatenate, zip(*fits, strict=True)))
+    return fit_sections(reservoir.circuit, sections, each, rows, ridge)
 
 
 def coefficients(
@@ -73,19 +64,40 @@ def coefficients(
     ridge: float = 1e-5,
     normalise: bool = True,
 ) -> xr.DataArray:
-    """The readout (section, delay, coefficient) that fits s(t + delay), with the constant last.
+    """The fingerprint of each section: the readout that fits s(t + delay) from the states.
 
-    Each row of ``sections`` (section, time) is normalised and drives the reservoir from rest.
-    The rows fitted run from ``transient`` to the end less ``max_delay``, whichever delays are
-    asked for, so no delay or section changes another's result. ``ridge`` is δ of Carroll's Eq. 6.
+    Each section drives the reservoir from rest. The rows fitted run from ``transient`` to the end
+    less ``max_delay``, whichever delays are asked for, so no delay or section changes another's
+    result.
+
+    Parameters
+    ----------
+    reservoir : Reservoir
+    sections : array (section, time)
+    delays : list of int
+        How far ahead each target lies, from 0 to ``max_delay``.
+    transient, max_delay : int
+        Samples at the start and at the end that are not fitted.
+    ridge : float
+        δ of Carroll's Eq. 6.
+    normalise : bool
+        Whether each section is first brought to mean 0 and deviation 1.
+
+    Returns
+    -------
+    DataArray (section, delay, coefficient)
+        A coefficient for each node, and the constant last. A run that diverges is an InputError.
+
+    Examples
+    --------
+    >>> sections = np.random.default_rng(0).normal(size=(3, 2000))
+    >>> coefficients(Reservoir.random(20), sections, delays=[0, 4]).shape
+    (3, 2, 21)
     """
     signals = finite_array(sections, "sections", "section", "time")
     if np.ndim(delays) != 1:
         raise InputError(f"delays must be a list of whole numbers, not {delays!r}")
-    if finite_array(ridge, "ridge") < 1e-100:
-        raise InputError(f"ridge must be above 0, not {ridge}")
-    transient = whole_number(transient, "transient", 0)
-    rows = fitted_rows(signals.shape[1], transient, whole_number(max_delay, "max_delay", 0))
+    rows = checked_rows(signals.shape[1], transient, max_delay, ridge)
     signals = normalised(signals) if normalise else signals
     found = fit_readouts(reservoir, signals, delays, rows, ridge).coefficients
     if not np.isfinite(found).all():

@@ -1,16 +1,14 @@
-"""Ridge regression on rows that arrive in blocks, for a different problem in each lane."""
+"""Ridge regression on rows that arrive in blocks, for a few problems side by side."""
 
 import math
 
 import numpy as np
 from numpy.typing import NDArray
 
-from attractorlab.compiled.lanes import NATIVE, aligned_zeros
-from attractorlab.reservoir.driver import width_for
-from attractorlab.reservoir.kernels.qr import NOTES, PANEL, absorb, back_substitute
-
-# Rows in a block, few enough to stay in cache. The rounding depends on it, so it never varies.
-BLOCK = 32
+from attractorlab.compiled.cpu import aligned_zeros
+from attractorlab.reservoir.driver import NARROW
+from attractorlab.reservoir.kernels.qr import absorb_kernel, substitute_kernel
+from attractorlab.reservoir.kernels.reflectors import PANEL, TILE
 
 
 class StreamingRidge:
@@ -20,38 +18,46 @@ class StreamingRidge:
     factor of [δI; states 1 targets]; all targets share it, and none changes another's result.
     """
 
-    def __init__(self, nodes: int, targets: int, problems: int, ridge: float) -> None:
-        self._nodes, self._targets, self._problems, self._ridge = nodes, targets, problems, ridge
-        # The targets start on a panel of their own, so that each is treated alike.
-        self._first_target = PANEL * math.ceil((nodes + 1) / PANEL)
-        panels = math.ceil((self._first_target + targets) / PANEL)
-        groups = math.ceil(problems / NATIVE)
-        self._factors = aligned_zeros((groups, panels, panels, PANEL, PANEL, NATIVE))
-        panel, place = np.divmod(np.arange(panels * PANEL), PANEL)
-        self._factors[:, panel, panel, place, place] = ridge
-        self._others = aligned_zeros((BLOCK, panels * PANEL - nodes, width_for(problems)))
-        self._others[:, 0] = 1
-        # A spare row keeps the panels from falling on the same cache sets.
-        self._block = aligned_zeros((panels, BLOCK + 1, PANEL, NATIVE))
-        self._notes = aligned_zeros((NOTES,))
+    def __init__(self, nodes: int, targets: int, problems: int, steps: int, ridge: float) -> None:
+        self._nodes, self._targets, self._ridge = nodes, targets, ridge
+        height = PANEL * math.ceil((nodes + 1) / PANEL)
+        self._factors = aligned_zeros((problems, height + targets + TILE, height))
+        row = np.arange(height)
+        self._factors[:, np.where(row <= nodes, row, row + targets + TILE), row] = ridge
+        self._squares = aligned_zeros((problems, targets, NARROW))
+        # Spare rows keep the columns from falling on the same cache sets.
+        self._block = aligned_zeros((height + targets + TILE, steps + 2, NARROW))
 
-    def add(self, states: NDArray[np.float64], targets: NDArray[np.float64]) -> None:
-        """Take up to BLOCK rows of states (row, node, lane) and targets (row, target, problem)."""
-        others, first = self._others[: len(states)], self._first_target - self._nodes
-        if states.shape != (len(others), self._nodes, others.shape[2]):
+    def add(
+        self, states: NDArray[np.float64], targets: NDArray[np.float64], kept: NDArray[np.bool_]
+    ) -> None:
+        """Take states (step, node, lane) and targets (step, target, lane), at most ``steps``.
+
+        Each problem has NARROW lanes, each of them a row that counts if ``kept`` (step, NARROW).
+        """
+        steps, _, lanes = states.shape
+        arrays = [np.ascontiguousarray(array, np.float64) for array in (states, targets, kept)]
+        shapes = [(steps, self._nodes, lanes), (steps, self._targets, lanes), (steps, NARROW)]
+        problems, _, height = self._factors.shape
+        if [array.shape for array in arrays] != shapes or (
+            steps > self._block.shape[1] or lanes < problems * NARROW
+        ):
             raise ValueError(f"states of shape {states.shape} do not fit")
-        others[:, first : first + self._targets, : self._problems] = targets
-        for group, factor in enumerate(self._factors):
-            absorb(factor, states, others, group * NATIVE, self._block, self._notes)
+        sizes = (self._nodes, self._targets, height, self._block[0].size, lanes, steps)
+        held = (*arrays, self._block, self._factors, self._squares)
+        addresses = np.array([array.ctypes.data for array in held])
+        strides = (8 * NARROW, 8 * NARROW, 0, 0, self._factors.strides[0], self._squares.strides[0])
+        for pointers in (addresses + np.outer(range(problems), strides)).tolist():
+            absorb_kernel(NARROW)(*sizes, *pointers)
 
     def solve(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-        """Coefficients (problem, target, nodes + 1), and residuals' norms (problem, target)."""
-        groups = len(self._factors)
-        solutions = np.zeros((groups, self._targets, self._nodes + 1, NATIVE))
-        leftovers = np.zeros((groups, self._targets, NATIVE))
-        for factor, solution, leftover in zip(self._factors, solutions, leftovers, strict=True):
-            back_substitute(factor, self._first_target, solution, leftover)
-        found = np.concatenate(np.moveaxis(solutions, 3, 1))[: self._problems].copy()
-        squares = np.concatenate(np.moveaxis(leftovers, 2, 1))[: self._problems]
-        squares -= self._ridge**2 * (1 + (found**2).sum(axis=2))
+        """Coefficients (problem, target, nodes + 1), and residuals' norms (problem, target).
+
+        It uses up the factors, so it is called once.
+        """
+        features = self._nodes + 1
+        for factor in self._factors:
+            substitute_kernel()(features, self._targets, factor.shape[1], factor.ctypes.data)
+        found = self._factors[:, features : features + self._targets, :features].copy()
+        squares = self._squares.sum(axis=2) - self._ridge**2 * (found**2).sum(axis=2)
         return found, np.sqrt(np.maximum(squares, 0))

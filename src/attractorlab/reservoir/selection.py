@@ -1,20 +1,102 @@
 """Choosing A and W: the best of many random networks (Carroll's section IV)."""
 
+import math
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
 import numpy as np
 import xarray as xr
+from numpy.typing import ArrayLike, NDArray
 
+from attractorlab.checks.arrays import finite_array, whole_number
 from attractorlab.compiled.threads import thread_map
-from attractorlab.reservoir.driver import NARROW
-from attractorlab.reservoir.fitting import fit_states, states_folded
 from attractorlab.reservoir.model import Reservoir
-from attractorlab.reservoir.readout import fitted_rows
+from attractorlab.reservoir.readout import checked_rows, fit_readouts, fitted_rows
 from attractorlab.reservoir.settings import NodeSettings, ReadoutSettings, SelectionSettings
 from attractorlab.signals.flow import Flow, Sampling
 from attractorlab.signals.integrate import integrate
 from attractorlab.signals.sections import normalised
+from attractorlab.signals.sprott import sprott
+
+_PAPER, _PAPER_LENGTH = SelectionSettings(), 6000
 
 
-def select_network(
+def _training_errors(
+    draw: Callable[..., Reservoir],
+    selection: SelectionSettings,
+    signal: NDArray[np.float64],
+    rows: range,
+    ridge: float,
+    culprit: str,
+) -> NDArray[np.float64]:
+    """E_T of each candidate when its target is its input, or NaN if it diverges."""
+    first, substeps = draw(candidate=0), selection.substeps
+    if first.node != "cubic" and substeps:
+        # A user's rate is never integrated in longer steps than the ones it was given.
+        needed = first.substeps * selection.time_constant / first.time_constant
+        substeps = max(substeps, math.ceil(needed - 1e-9))
+    slowed = partial(draw, time_constant=selection.time_constant, substeps=substeps)
+    section = normalised(signal.reshape(1, -1))
+
+    def error(number: int) -> float:
+        fit = fit_readouts(slowed(candidate=number), section, [0], rows, ridge)
+        return float(fit.training_error[0, 0])
+
+    errors = np.array(thread_map(error, range(selection.candidates)))
+    if np.isnan(errors).all():
+        raise slowed(candidate=0).divergence(f"{culprit}, with every candidate network")
+    return errors
+
+
+def select_reservoir(
+    nodes: int = 100,
+    seed: int = 0,
+    *,
+    signal: ArrayLike | None = None,
+    candidates: int = 100,
+    transient: int = 1000,
+    max_delay: int = 12,
+    ridge: float = 1e-5,
+    **options: Any,
+) -> Reservoir:
+    """The best of many random reservoirs at fitting its own input, as in Carroll's section IV.
+
+    As in the paper, nodes with a rate are compared at λ = 1. A candidate that diverges is left out.
+
+    Parameters
+    ----------
+    nodes, seed : int
+        As for ``Reservoir.random``.
+    signal : array (time), optional
+        What the candidates must fit, once normalised. The default is 6,000 samples of Sprott B.
+    candidates : int
+        How many networks are drawn.
+    transient, max_delay, ridge
+        As for ``coefficients``.
+    **options
+        The other keywords of ``Reservoir.random``, which describe the network and its nodes.
+
+    Returns
+    -------
+    Reservoir
+        The candidate with the least training error, with the nodes that ``options`` describe.
+
+    Examples
+    --------
+    >>> select_reservoir(20, candidates=5, node="tanh", spectral_radius=0.9)
+    <Reservoir of 20 tanh nodes>
+    """
+    given = sprott(_PAPER.flow, _PAPER_LENGTH) if signal is None else signal
+    samples = finite_array(given, "signal", "time")
+    rows = checked_rows(len(samples), transient, max_delay, ridge)
+    selection = SelectionSettings(candidates=whole_number(candidates, "candidates", 1))
+    draw = partial(Reservoir.random, nodes, seed, **options)
+    errors = _training_errors(draw, selection, samples, rows, ridge, "the signal")
+    return draw(candidate=int(np.nanargmin(errors)))
+
+
+def selected_network(
     nodes: int,
     flow: Flow,
     sampling: Sampling,
@@ -24,25 +106,17 @@ def select_network(
     readout: ReadoutSettings,
     seed: int,
 ) -> xr.Dataset:
-    """The network with the least training error when its target is its input, ``flow``'s signal."""
-    signal = normalised(integrate({selection.flow: flow}, length, sampling))
+    """The workflow's stage: A and W of the best candidate on ``flow``, and every one's error."""
+    signal = integrate({selection.flow: flow}, length, sampling)
     rows = fitted_rows(length, readout.transient, readout.max_delay)
-    options = dynamics.options("cubic") | selection.model_dump(exclude={"candidates", "flow"})
-
-    def candidate(number: int) -> Reservoir:
-        return Reservoir.random(nodes, seed, candidate=number, **options)
-
-    def training_errors(first: int) -> list[float]:
-        numbers = range(first, min(first + NARROW, selection.candidates))
-        circuits = [candidate(number).circuit for number in numbers]
-        copies, delays = signal.repeat(len(numbers), axis=0), np.zeros((len(numbers), 1), np.intp)
-        blocks = states_folded(circuits, copies, rows)
-        fit = fit_states(circuits[0], blocks, copies, delays, rows, readout.ridge)
-        return fit.training_error[:, 0].tolist()
-
-    errors = np.concatenate(thread_map(training_errors, range(0, selection.candidates, NARROW)))
-    if np.isnan(errors).all():
-        raise candidate(0).divergence(f"flow {selection.flow}, with every candidate network")
+    network = selection.model_dump(exclude={"candidates", "flow", "time_constant", "substeps"})
+    draw = partial(Reservoir.random, nodes, seed, **network, **dynamics.options())
+    errors = _training_errors(
+        draw, selection, signal, rows, readout.ridge, f"flow {selection.flow}"
+    )
     described = {"long_name": "training error E_T of each candidate; NaN if it diverged"}
-    best = candidate(int(np.nanargmin(errors)))
+    best = draw(candidate=int(np.nanargmin(errors)))
     return best.to_dataset().assign(training_error=("candidate", errors, described))
+
+
+select_network = selected_network

@@ -1,23 +1,42 @@
 """The settings of Carroll's reservoir."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from attractorlab.checks.settings import (
     Ascending,
     Count,
     Distinct,
     Natural,
+    NonNegative,
     Number,
     Positive,
     Settings,
 )
+from attractorlab.reservoir.nodes import NODE_TYPES, node_type_for, used_parameters
 
 Nodes = Annotated[Count, Field(ge=2, le=5000)]
 
 
+# Keys of NodeSettings that are a formula's parameters, and keywords that a parameter cannot share.
+_NAMED = ("alpha", "beta", "gamma", "leak", "bias")
+_TAKEN = {
+    *("self", "cls", "A", "W", "node", "rate", "update", "time_constant", "sample_time"),
+    *("substeps", "nodes", "seed", "candidate", "density", "spectral_bound", "spectral_radius"),
+    "input_scale",
+}
+
+
 class NodeSettings(Settings):
+    node: Literal["cubic", "sigmoid", "leaky", "tanh"] = Field(
+        "cubic", description="Built-in node; tanh is the leaky echo state network"
+    )
+    rate: str | None = Field(
+        None, description="Your own node: dr/dt over λ, as a formula in r and u = A r + W s"
+    )
+    update: str | None = Field(None, description="Your own node: r after each sample, likewise")
+    parameters: dict[str, Number] = Field({}, description="Values of other names in your formula")
     alpha: Number = Field(-3, description="α of Eq. 1, which describes the cubic nodes")
     beta: Number = Field(1, description="β of Eq. 1")
     gamma: Number = Field(-1, description="γ of Eq. 1")
@@ -27,12 +46,47 @@ class NodeSettings(Settings):
         None, description="RK4 steps a sample; null is 2 up to λ = 7, and more above"
     )
     sigmoid_gain: Number = Field(0.35, description="α of Eq. 14, which describes the sigmoid nodes")
+    leak: Positive | None = Field(
+        None, description="Share of r that a sample replaces; null is 0.4 for tanh, 1 for leaky"
+    )
+    bias: Number | None = Field(None, description="Added to u; null is 0.1 for tanh, 0 for leaky")
 
-    def options(self, node: str) -> dict[str, Any]:
-        """The keywords of ``Reservoir`` for "cubic" or "sigmoid" nodes."""
-        if node == "sigmoid":
-            return {"node": node, "gain": self.sigmoid_gain}
-        return {"node": node, **self.model_dump(exclude={"sigmoid_gain"})}
+    @model_validator(mode="after")
+    def _describes_a_node(self) -> Self:
+        if taken := _TAKEN & {*self.parameters}:
+            raise ValueError(f"a parameter cannot be named {min(taken)}")
+        if self.parameters and self.name != "formula":
+            raise ValueError("parameters belong to a formula, but neither rate nor update is set")
+        node_type_for(self.node, self.rate, self.update, self._values())
+        return self
+
+    @property
+    def name(self) -> str:
+        """What a legend calls the nodes."""
+        return self.node if self.rate is None and self.update is None else "formula"
+
+    @property
+    def continuous(self) -> bool:
+        """Whether the nodes have a rate, and so a time constant."""
+        return node_type_for(self.node, self.rate, self.update, self._values()).continuous
+
+    def _values(self) -> dict[str, float]:
+        """The nodes' parameters. A formula may name the keys of the built-in nodes too."""
+        offered = self.model_dump(include={*_NAMED}, exclude_none=True)
+        formula = self.update if self.rate is None else self.rate
+        if formula is None:
+            offered["gain"] = self.sigmoid_gain
+            return {
+                name: offered[name] for name in NODE_TYPES[self.node].defaults if name in offered
+            }
+        offered |= self.parameters
+        return {name: offered[name] for name in used_parameters(formula, offered)} | self.parameters
+
+    def options(self, method: str = "cubic") -> dict[str, Any]:
+        """The keywords of ``Reservoir``: Eq. 14's for the method "sigmoid", else these nodes'."""
+        if method == "sigmoid":
+            return {"node": method, "gain": self.sigmoid_gain}
+        return self.model_dump(exclude={*_NAMED, "parameters", "sigmoid_gain"}) | self._values()
 
 
 class ReadoutSettings(Settings):
@@ -48,6 +102,9 @@ class SelectionSettings(Settings):
     density: Positive = Field(0.2, le=1, description="Share of A that is not zero")
     spectral_bound: Positive = Field(
         0.5, description="Largest size of the real parts of A's eigenvalues"
+    )
+    spectral_radius: NonNegative | None = Field(
+        None, description="Largest size of A's eigenvalues; if set, it replaces spectral_bound"
     )
     input_scale: Positive = Field(0.5, description="W is uniform within ± this")
     flow: str = Field("B", description="Flow whose signal the candidates must fit")
