@@ -120,3 +120,51 @@ def score_cost(wildcards):
         fit_mb(cfg, nodes) + every_method * density_mb(),
         2 + seconds + 30 * every_method * scoring_seconds(cfg),
     )
+
+
+# Experiments
+
+
+def chase_seconds(config):
+    """Of every trial on the coarse grid."""
+    tracking, grid = config.tracking, config.tracking.coarse_grid
+    chases = len(tracking.trajectories) * len(grid.step_lengths) * tracking.chase.trials
+    scale = max(tracking.network.neurons / 400, 1) ** 1.5
+    return (
+        chases
+        * tracking.chase.steps
+        * sum(25 + 0.3 * r for r in grid.connectivities)
+        * scale
+        * 1e-9
+    )
+
+
+def point_cost(point, before=None):
+    """What it shares with the point before it in a batch is made only once."""
+    config = point.config
+    nodes, length = config.reservoir.nodes, config.signals.section_length
+    if point.measure == "success_rate":
+        return 500 + 12 * (config.tracking.network.neurons / 400) ** 2, 0.05 + chase_seconds(config)
+    if point.measure == "li_nara_claims":
+        return 800 + 200 * (config.tracking.network.neurons / 400) ** 2, 20 + 10 * chase_seconds(
+            config
+        )
+    if point.measure == "carroll_claims":
+        study = config.robustness
+        sections = len(config.signals.sources) * min(study.sections, config.signals.sections)
+        seconds = fit_seconds(sections, 2 * length + sum(study.lengths), nodes)
+        seconds += sum(fit_seconds(sections, length, size) for size in study.nodes)
+        return fit_mb(config, max(study.nodes)) + density_mb(), 5 + seconds
+    mb = fit_mb(config, nodes) + 8 * len(config.signals.sources) * signal_samples(config)
+    seconds = 0.04 + fit_seconds(section_count(config), length, nodes) + scoring_seconds(config)
+    signals, network = point.parts[:2]
+    if point.arguments["generation"] and not (before and before.parts[0] == signals):
+        seconds += signals_cost(None, config)[1] + statistics_cost(None, config)[1] - 3
+    if not (before and before.parts[1] == network):
+        seconds += 0.02 + 2.5 * fit_seconds(config.reservoir.selection.candidates, length, nodes)
+    return mb, seconds
+
+
+def batch_cost(points):
+    costs = list(map(point_cost, points, [None, *points]))
+    return max(mb for mb, _ in costs), 1 + sum(seconds for _, seconds in costs)

@@ -6,6 +6,7 @@ import shutil
 import sys
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
+from functools import cache
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -23,11 +24,16 @@ _LAZY_BYTES = 2**26
 _CHANGED = "changed after this run began; run it again"
 
 
-def stage_function(stage: str) -> Callable[..., Any]:
-    """``package.module:function``, with its arguments converted to the types that it declares."""
-    module, name = stage.split(":")
-    function = getattr(import_module(f"attractorlab.{module}"), name)
+@cache
+def converting(function: Callable[..., Any]) -> Callable[..., Any]:
+    """The function, with arguments from JSON converted to the types that it declares."""
     return validate_call(config=ConfigDict(arbitrary_types_allowed=True))(function)
+
+
+def stage_function(stage: str) -> Callable[..., Any]:
+    """The function named by ``package.module:function``, converting its arguments."""
+    module, name = stage.split(":")
+    return converting(getattr(import_module(f"attractorlab.{module}"), name))
 
 
 def _read(files: Path | list[Path]) -> Any:

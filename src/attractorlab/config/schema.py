@@ -6,6 +6,7 @@ from typing import Any, Self
 from pydantic import Field, StrictBool, ValidationInfo, field_validator, model_validator
 
 from attractorlab.checks.settings import Natural, Settings
+from attractorlab.config.experiment import Experiment
 from attractorlab.identification.settings import IdentificationSettings
 from attractorlab.recordings.settings import RecordingSweepSettings
 from attractorlab.reservoir.settings import ReservoirSettings
@@ -22,6 +23,9 @@ class StudySwitches(Settings):
         False, description="A better identifier, beside the paper's methods"
     )
     searches: StrictBool = Field(False, description="Chaos against other ways to search")
+    catalogue: StrictBool = Field(
+        False, description="P_E against the number of systems, and the confused pairs"
+    )
     robustness: StrictBool = Field(
         False, description="Each claim over other networks and assumptions"
     )
@@ -35,6 +39,7 @@ class Config(Settings):
     recordings: Path | None = Field(
         None, description="A folder or label sheet of your own recordings"
     )
+    experiments: dict[str, Experiment] = Field({}, description="Your own experiments, by name")
     user: dict[str, Any] = Field({}, description="Keys of your own, for rules of your own")
     signals: SignalSettings = Field(SignalSettings(), description="Carroll 2018: the signals")
     reservoir: ReservoirSettings = Field(

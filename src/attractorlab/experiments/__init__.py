@@ -1,0 +1,1 @@
+"""Any measure over any config keys: the points, their batches, and the grid of results."""

@@ -1,0 +1,206 @@
+# Your own experiments, and the robustness study: a measure at each of many variants of the config.
+
+from attractorlab.caching.keys import safe_name, stage_hash
+from attractorlab.experiments.design import design
+from attractorlab.experiments.points import MEASURES, batches
+from attractorlab.experiments.robustness import carroll_variants, li_nara_variants
+
+
+def batched(points):
+    return batches(points, lambda point, before: point_cost(point, before)[1])
+
+
+with plain_errors():
+    experiment_named = {safe_name(name): name for name in cfg.experiments}
+    designs = {stem: design(cfg, name) for stem, name in experiment_named.items()}
+    variants = (
+        [[*carroll_variants(cfg)], [*li_nara_variants(cfg)]] if cfg.studies.robustness else []
+    )
+    variant_points = [variant.point for paper in variants for variant in paper]
+    batches_of = {stem: batched(laid_out.points) for stem, laid_out in designs.items()}
+    variant_batches = batched(variant_points)
+batch_named = {
+    name: points
+    for made in (*batches_of.values(), variant_batches)
+    for name, points in made.items()
+}
+
+
+def batch_files(names):
+    return expand(f"{results}/cache/batches/{{batch}}.nc", batch=list(names))
+
+
+def batch_inputs(wildcards):
+    measure = MEASURES[batch_named[wildcards.batch][0].measure]
+    return {name: f"{results}/identification/{name}.nc" for name in measure.inputs}
+
+
+def batch_settings(wildcards):
+    points = batch_named[wildcards.batch]
+    stage = MEASURES[points[0].measure].stage
+    return dict(
+        stage=stage,
+        points={point.name: point.arguments for point in points},
+        # The hash brings the measure's own code into the key.
+        cache=f"{results}/cache/points/{stage_hash(stage)}",
+    )
+
+
+def experiment_settings(wildcards):
+    name, (axes, points) = experiment_named[wildcards.experiment], designs[wildcards.experiment]
+    return dict(
+        name=name, measure=points[0].measure, axes=axes, points=[point.name for point in points]
+    )
+
+
+rule measure_batch:
+    """Some points of the experiments. Each is kept in the cache, and computed only once."""
+    input:
+        unpack(batch_inputs),
+        key=key("measure_batch", "experiments.batch:measure_batch", batch_settings),
+    output:
+        f"{results}/cache/batches/{{batch}}.nc",
+    log:
+        f"{results}/logs/measure_batch/{{batch}}.log",
+    benchmark:
+        f"{results}/benchmarks/measure_batch/{{batch}}.tsv"
+    conda:
+        environment
+    resources:
+        **needs(lambda wildcards: batch_cost(batch_named[wildcards.batch])),
+    params:
+        command=stage_command,
+    shell:
+        "{params.command:q} 2> {log:q}"
+
+
+rule experiment:
+    """One experiment's measure over its varied keys and its seeds."""
+    input:
+        batches=lambda wildcards: batch_files(batches_of[wildcards.experiment]),
+        key=key("experiment", "experiments.gather:gather", experiment_settings),
+    output:
+        f"{results}/experiments/{{experiment}}.nc",
+    log:
+        f"{results}/logs/experiment/{{experiment}}.log",
+    benchmark:
+        f"{results}/benchmarks/experiment/{{experiment}}.tsv"
+    localrule: True
+    conda:
+        environment
+    resources:
+        **needs(small_cost),
+    params:
+        command=stage_command,
+    shell:
+        "{params.command:q} 2> {log:q}"
+
+
+rule experiment_figure:
+    """A curve, a heat map or several, by the number of varied keys."""
+    input:
+        experiment=f"{results}/experiments/{{experiment}}.nc",
+        key=key("experiment_figure", "figures.experiment:draw"),
+    output:
+        figures("experiments/{experiment}"),
+    log:
+        f"{results}/logs/experiment_figure/{{experiment}}.log",
+    benchmark:
+        f"{results}/benchmarks/experiment_figure/{{experiment}}.tsv"
+    localrule: True
+    conda:
+        environment
+    resources:
+        **needs(figures_cost),
+    params:
+        command=stage_command,
+    shell:
+        "{params.command:q} 2> {log:q}"
+
+
+rule variants:
+    """Each claim's verdict with other random networks and under other assumptions."""
+    input:
+        batches=batch_files(variant_batches),
+        networks=f"{results}/cache/robustness/li_nara_networks.nc",
+        key=key(
+            "variants",
+            "studies.robustness:gather_variants",
+            papers=[
+                [(kind, label, point.name) for kind, label, point in paper] for paper in variants
+            ],
+        ),
+    output:
+        f"{results}/extended/robustness.nc",
+    log:
+        f"{results}/logs/variants.log",
+    benchmark:
+        f"{results}/benchmarks/variants.tsv"
+    localrule: True
+    conda:
+        environment
+    resources:
+        **needs(small_cost),
+    params:
+        command=stage_command,
+    shell:
+        "{params.command:q} 2> {log:q}"
+
+
+rule robustness:
+    """How firm each claim is."""
+    input:
+        variants=f"{results}/extended/robustness.nc",
+        key=key("robustness", "claims.firmness:firmness_table", note=cfg.note),
+    output:
+        f"{results}/robustness.csv",
+    log:
+        f"{results}/logs/robustness.log",
+    benchmark:
+        f"{results}/benchmarks/robustness.tsv"
+    localrule: True
+    conda:
+        environment
+    resources:
+        **needs(small_cost),
+    params:
+        command=stage_command,
+    shell:
+        "{params.command:q} 2> {log:q}"
+
+
+rule robustness_figure:
+    """Every claim's verdict in every variant."""
+    input:
+        variants=f"{results}/extended/robustness.nc",
+        key=key("robustness_figure", "figures.studies.robustness:draw"),
+    output:
+        figures("extended/robustness"),
+    log:
+        f"{results}/logs/robustness_figure.log",
+    benchmark:
+        f"{results}/benchmarks/robustness_figure.tsv"
+    localrule: True
+    conda:
+        environment
+    resources:
+        **needs(figures_cost),
+    params:
+        command=stage_command,
+    shell:
+        "{params.command:q} 2> {log:q}"
+
+
+rule experiments:
+    """Your own experiments."""
+    input:
+        expand(
+            [*rules.experiment.output, *rules.experiment_figure.output], experiment=list(designs)
+        ),
+
+
+rule robustness_study:
+    """The robustness study, if it is on."""
+    input:
+        [*rules.variants.output, *rules.robustness.output, *rules.robustness_figure.output]
+        * cfg.studies.robustness,

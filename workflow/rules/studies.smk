@@ -1,4 +1,0 @@
-rule studies:
-    """The studies that are switched on."""
-    input:
-        [],
