@@ -1,0 +1,86 @@
+"""Fitting a baseline: every figure in it that sets an alarm comes from held-out windows."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from attractorlab.fingerprints.fingerprint import Fingerprints, fingerprints
+from attractorlab.recordings.baselines import cutting
+from attractorlab.recordings.baselines.distances import Span, fit_span
+from attractorlab.recordings.baselines.levels import Levels, fit_levels
+from attractorlab.recordings.baselines.scoring import Scoring, block_weights, fit_scoring
+from attractorlab.recordings.baselines.threshold import Alarm, fit_alarm
+from attractorlab.reservoir.model import Reservoir
+
+# The windows whose directions are kept set a model's size and its time for each verdict.
+MOST_EXAMPLES, EXAMPLES_OVER_ALL_CHANNELS, LEAST_EXAMPLES = 128, 512, 32
+HANDFUL = 16
+
+
+class Baseline(NamedTuple):
+    blocks: tuple[str, ...]
+    span: Span
+    levels: Levels
+    scoring: Scoring
+    alarm: Alarm
+
+    def scores(
+        self, reservoir: Reservoir, windows: Sequence[NDArray[Any]], probes: NDArray[np.float64]
+    ) -> NDArray[np.float64]:
+        """(window), higher for the more novel.
+
+        A gap changes a fingerprint too. So a window's gaps are also cut into the ``probes``
+        (probe, channel, time), which are normal, and what that does to them is allowed for.
+        """
+        found = fingerprints(reservoir, windows)
+        distances = self.span.distances(found, self.blocks)
+        for at, window in enumerate(windows):
+            if np.isnan(window.min()):
+                whole = probes[:, :, : window.shape[1]]
+                both = fingerprints(reservoir, [*whole, *np.where(np.isnan(window), np.nan, whole)])
+                before, after = np.split(self.span.distances(both, self.blocks), 2)
+                added = (after - before).mean(axis=0)
+                distances[at] = self.scoring.allowing_for(distances[at], added)
+        return self.scoring.scores(distances, self.levels.departures(found))
+
+
+def fit_baseline(
+    found: Fingerprints,
+    windows: cutting.Windows,
+    units: NDArray[np.intp],
+    false_alarms: float,
+    ignore_gain: bool,
+) -> Baseline:
+    """``found`` is of ``windows``, each of which is held out with the rest of its unit."""
+    count, channels = found.level.shape
+    folds = list(cutting.folds(windows, units))
+    most = int(np.clip(EXAMPLES_OVER_ALL_CHANNELS // channels, LEAST_EXAMPLES, MOST_EXAMPLES))
+    # With more examples than the folds had, distances would be smaller than those that set the
+    # threshold, and alarms far rarer than asked. Only a handful are too precious to thin.
+    most = min(most, max(HANDFUL, sum(len(rest) for rest, _ in folds) // len(folds)))
+    weighted = block_weights(found)
+    blocks, weights = tuple(weighted), np.array([*weighted.values()])
+
+    def learn(chosen: NDArray[np.intp]) -> tuple[Span, Levels]:
+        levels = fit_levels(found, chosen, windows.recordings)
+        if ignore_gain:
+            levels.tolerance[:] = np.inf
+        return fit_span(found.take(chosen[cutting.spread(len(chosen), most)]), blocks), levels
+
+    distances, departures = np.empty((count, channels, len(blocks))), np.empty((count, channels, 2))
+    for rest, held in folds:
+        (span, levels), unseen = learn(rest), found.take(held)
+        distances[held] = span.distances(unseen, blocks, alone=False)
+        departures[held] = levels.departures(unseen)
+    scores = np.empty(count)
+    for rest, held in folds:
+        scoring = fit_scoring(weights, distances[rest], departures[rest])
+        scores[held] = scoring.scores(distances[held], departures[held])
+    return Baseline(
+        blocks,
+        *learn(np.arange(count)),
+        fit_scoring(weights, distances, departures),
+        fit_alarm(scores, units, windows.recordings, false_alarms),
+    )

@@ -1,0 +1,122 @@
+"""Cutting recordings into windows, and choosing which of those are held out together."""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from attractorlab.checks.series import LEAST_LENGTH, MOST_MISSING, missing_samples
+
+ENOUGH_WINDOWS = 10  # to measure a spread from; fewer recordings are cut to give this many
+_SLACK = 0.97  # a series this near a window's length has much the same fingerprint
+_SHORTER_BY, _SHORT_ENOUGH = 4, 64  # each further length costs a baseline, in time and in size
+_OVERLAP = 4  # windows over each sample, where recordings are too few to give enough otherwise
+_FOLDS, _PROBES = 10, 2
+
+
+class Windows(NamedTuple):
+    """In order of recording and start."""
+
+    length: int
+    recordings: NDArray[np.intp]
+    starts: NDArray[np.intp]
+
+
+def window_lengths(lengths: NDArray[np.intp]) -> list[int]:
+    """The lengths that get a baseline, longest first. A few short recordings do not set them."""
+    usual = int(np.quantile(lengths, 0.1, method="lower"))
+    cut = usual if len(lengths) >= ENOUGH_WINDOWS else _cut_length(lengths)
+    found = [max(LEAST_LENGTH, cut)]
+    while found[-1] > min(_SHORT_ENOUGH, lengths.min() // 2):
+        if found[-1] // _SHORTER_BY < LEAST_LENGTH:
+            break
+        found.append(found[-1] // _SHORTER_BY)
+    return found
+
+
+def _cut_length(lengths: NDArray[np.intp]) -> int:
+    """The longest window of which the recordings hold enough."""
+    cuts = np.sort((lengths[:, None] // np.arange(1, ENOUGH_WINDOWS + 1)).ravel())
+    return int(min(cuts[-ENOUGH_WINDOWS], np.median(lengths)))
+
+
+def least_to_fill(window: int) -> int:
+    return math.ceil(_SLACK * window)
+
+
+def fills(samples: int, window: int) -> bool:
+    return samples >= least_to_fill(window)
+
+
+def spread(count: int, most: int) -> NDArray[np.intp]:
+    """At most so many indices, evenly spread."""
+    return np.linspace(0, count - 1, min(count, most), dtype=np.intp)
+
+
+def can_be_judged(window: NDArray[Any]) -> bool:
+    """Whether few enough samples of (channel, time) are missing."""
+    return not np.isnan(window.min()) or np.isnan(window).any(axis=0).mean() <= MOST_MISSING
+
+
+def starts_in(signal: NDArray[Any], window: int, overlap: int = 1) -> list[int]:
+    """Of evenly spread windows from end to end of (channel, time), but for those in long gaps."""
+    samples = signal.shape[1]
+    count = 1 + math.ceil(overlap * (samples / window - 1 / _SLACK))
+    starts = spread(max(0, samples - window) + 1, max(1, count)).tolist()
+    if not np.isnan(signal.min()):
+        return starts
+    return [at for at in starts if can_be_judged(signal[:, at : at + window])] or starts
+
+
+def training_windows(signals: Sequence[NDArray[Any]], window: int, most: int) -> Windows:
+    overlap = _OVERLAP if len(signals) < ENOUGH_WINDOWS else 1
+    found = [
+        (number, start)
+        for number, signal in enumerate(signals)
+        if fills(signal.shape[1], window)
+        for start in starts_in(signal, window, overlap)
+    ]
+    whole = [(n, at) for n, at in found if not np.isnan(signals[n][:, at : at + window].min())]
+    # A few windows with gaps would widen the spread, and so hide faults.
+    found = whole if len(whole) >= max(2 * ENOUGH_WINDOWS, len(found) / 2) else found
+    return Windows(window, *np.array(found, np.intp)[spread(len(found), most)].T)
+
+
+def probes_among(windows: Sequence[NDArray[Any]]) -> NDArray[np.float64]:
+    """The few on which the effect of gaps is tried: of full length, and with the fewest gaps."""
+    ranks = [(-window.shape[1], missing_samples(window)) for window in windows]
+    least = min(ranks)
+    best = [window for window, rank in zip(windows, ranks, strict=True) if rank == least]
+    return np.array([best[at] for at in spread(len(best), _PROBES)], np.float64)
+
+
+def held_out_units(windows: Windows, groups: NDArray[np.intp]) -> tuple[str, NDArray[np.intp]]:
+    """The largest kind of unit of which there are two, and each window's, counting from 0."""
+    kinds = {
+        "groups": groups[windows.recordings],
+        "recordings": windows.recordings,
+        "stretches of one recording": windows.starts // windows.length,
+    }
+    kind = next(kind for kind, units in kinds.items() if units.min() < units.max())
+    return kind, np.unique(kinds[kind], return_inverse=True)[1]
+
+
+def folds(
+    windows: Windows, units: NDArray[np.intp]
+) -> Iterator[tuple[NDArray[np.intp], NDArray[np.intp]]]:
+    """The windows to learn from and those held out, which share no unit and no sample.
+
+    Neighbouring units are held out together, since they are the likeliest to be alike.
+    """
+    fold = units * min(_FOLDS, units.max() + 1) // (units.max() + 1)
+    for number in range(fold.max() + 1):
+        held = np.flatnonzero(fold == number)
+        apart = fold != number
+        if windows.recordings[0] == windows.recordings[-1]:
+            first, last = windows.starts[held[[0, -1]]]
+            apart &= (windows.starts <= first - windows.length) | (
+                windows.starts >= last + windows.length
+            )
+        yield np.flatnonzero(apart), held

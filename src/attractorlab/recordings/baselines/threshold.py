@@ -1,0 +1,65 @@
+"""From the scores of held-out normal data to a threshold, and what can be promised of it."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import stdtrit
+
+from attractorlab.recordings.baselines.cutting import ENOUGH_WINDOWS
+from attractorlab.recordings.baselines.scoring import series_score
+
+
+class Alarm(NamedTuple):
+    window_threshold: float
+    series_threshold: float  # the same, unless enough recordings were seen that have several
+    promised: float
+    units: int
+
+
+def fit_alarm(
+    scores: NDArray[np.float64], units: NDArray[np.intp], recordings: NDArray[np.intp], rate: float
+) -> Alarm:
+    """From held-out windows, of which those of a recording are adjacent."""
+    of_window, promised = fit_threshold(scores, units, rate)
+    of_series, firsts = of_window, np.unique(recordings, return_index=True)[1]
+    if len(firsts) >= ENOUGH_WINDOWS:
+        wholes = np.array([series_score(some) for some in np.split(scores, firsts[1:])])
+        of_series, promised = fit_threshold(wholes, units[firsts], rate)
+    return Alarm(of_window, of_series, promised, int(units.max()) + 1)
+
+
+def fit_threshold(
+    scores: NDArray[np.float64], units: NDArray[np.intp], rate: float
+) -> tuple[float, float]:
+    """The score that a share ``rate`` of a new unit's scores will pass, and the share promised.
+
+    Units count from 0, and each has the same weight however many scores it has. A new unit is as
+    likely as any of the n seen to be the worst, so at most (1 + n × the share seen above the
+    threshold) / (n + 1) of its scores pass, whatever their distribution. Where n is too small for
+    that to reach ``rate``, the threshold is an estimate and the promise is weaker.
+    """
+    sizes = np.bincount(units)
+    count, weights = len(sizes), 1 / (len(sizes) * sizes[units])
+
+    def quantile(share: float) -> float:
+        return float(np.quantile(scores, min(share, 1), weights=weights, method="inverted_cdf"))
+
+    share = (1 - rate) * (1 + 1 / count) - 1e-9
+    if share <= 1:
+        return quantile(share), rate
+    threshold = max(quantile(1 - rate), _student_bound(scores, units, weights, rate))
+    return threshold, float(1 + count * weights[scores > threshold].sum()) / (count + 1)
+
+
+def _student_bound(
+    scores: NDArray[np.float64], units: NDArray[np.intp], weights: NDArray[np.float64], rate: float
+) -> float:
+    """The prediction bound for normal scores with an effect of the unit, after Satterthwaite."""
+    means = np.bincount(units, scores) / np.bincount(units)
+    count = len(means)
+    between = means.var(ddof=1) * (1 + 1 / count) + 1e-12
+    within = weights @ (scores - means[units]) ** 2
+    shares = between**2 / (count - 1) + within**2 / max(1, len(scores) - count)
+    freedom = (between + within) ** 2 / shares
+    return float(means.mean() + stdtrit(freedom, 1 - rate) * np.sqrt(between + within))

@@ -1,0 +1,254 @@
+"""The scikit-learn estimator that learns normal recordings only, and says what is unlike them."""
+
+import math
+import warnings
+from collections.abc import Sequence
+from numbers import Real
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import OutlierMixin
+
+from attractorlab.checks.errors import InputError
+from attractorlab.checks.series import LEAST_LENGTH
+from attractorlab.fingerprints.fingerprint import DEFAULT_NODES, fingerprints
+from attractorlab.fingerprints.gram_distances import one_blas_thread
+from attractorlab.recordings.baselines import cutting
+from attractorlab.recordings.baselines.baseline import fit_baseline
+from attractorlab.recordings.baselines.scoring import series_score
+from attractorlab.recordings.baselines.storing import baseline_in, baseline_variables
+from attractorlab.recordings.collection import Collection
+from attractorlab.recordings.estimator import FingerprintEstimator
+
+LEAST_RATE, MOST_RATE = 0.001, 0.5
+# Of each length, this many windows are learnt from, or enough to expect this many false alarms.
+_WINDOWS, _ALARMS_SEEN = 300, 5
+_LEAST_IN_ALL = 5 * LEAST_LENGTH
+_CHANNELS_HELD = 1024  # over all the windows that are scored at once
+
+
+class FewRecordingsWarning(UserWarning):
+    """Too little was held out to promise the false-alarm rate that was asked for."""
+
+
+class NoveltyDetector(OutlierMixin, FingerprintEstimator):
+    """Learns what normal recordings are like, and scores new ones against them.
+
+    X is an array (series, time) or (series, channel, time), or a list of such series of any
+    lengths, all at one sampling rate. The list may hold DataArrays or DataFrames, whose channels
+    are matched by name. NaN marks a missing sample. One recording of a few hundred samples is
+    enough to start from. It is for new data: the training set itself scores as more normal.
+
+    Parameters
+    ----------
+    false_alarms
+        The share of new normal recordings that may be called novel, from 0.001 to 0.5.
+    nodes
+        The size of the reservoir.
+    random_state
+        Draws the reservoir.
+    ignore_gain
+        Give the same answers when a channel is multiplied by a positive number, or shifted.
+
+    Attributes
+    ----------
+    promised_false_alarms_ : float
+        The share that is not passed on average, whatever the scores' distribution, if new data
+        comes as the training data did. It is above ``false_alarms`` if there was too little.
+    held_out_ : str
+        What set the threshold: "groups", "recordings" or "stretches of one recording".
+    windows_ : list of int
+        The lengths that it has a baseline for. A series is judged at the longest that it fills.
+    offset_ : float
+        0, so that ``score_samples`` and ``decision_function`` agree.
+    channels_, rate_, least_length_, n_missing_
+        As for ``FingerprintTransformer``.
+
+    Examples
+    --------
+    >>> import attractorlab as al
+    >>> detector = al.NoveltyDetector().fit(al.sprott("B", 20_000).reshape(40, -1))
+    >>> detector.predict([al.sprott("J", 500)])
+    array([-1])
+    """
+
+    _kind = "detector"
+    _allows_constant = True
+
+    def __init__(
+        self,
+        false_alarms: float = 0.05,
+        nodes: int = DEFAULT_NODES,
+        random_state: Any = 0,
+        ignore_gain: bool = False,
+    ) -> None:
+        self.false_alarms = false_alarms
+        self.nodes = nodes
+        self.random_state = random_state
+        self.ignore_gain = ignore_gain
+
+    def fit(self, X: Any, y: object = None, groups: ArrayLike | None = None) -> Self:
+        """Learn normal recordings.
+
+        Parameters
+        ----------
+        X
+            The recordings.
+        y
+            Ignored.
+        groups
+            For each recording, the machine, subject or day that it is from. Groups are held out
+            whole, so the false-alarm rate is then the one on new groups.
+
+        Returns
+        -------
+        NoveltyDetector
+        """
+        rate = checked_rate(self.false_alarms, "false_alarms")
+        recordings = self._training_set(X)
+        signals = _signals(recordings)
+        _check_enough(signals)
+        numbers = _group_numbers(groups, len(signals))
+        # The members of a group become neighbours, so that an even spread takes some of each.
+        order = np.argsort(numbers, kind="stable")
+        signals, numbers = [signals[at] for at in order], numbers[order]
+        self._adopt(recordings)
+        self.baselines_, most = {}, max(_WINDOWS, math.ceil(_ALARMS_SEEN / rate))
+        for length in cutting.window_lengths(recordings.lengths):
+            windows = cutting.training_windows(signals, length, most)
+            cuts = zip(windows.recordings, windows.starts, strict=True)
+            cut = [signals[number][:, start : start + length] for number, start in cuts]
+            kind, units = cutting.held_out_units(windows, numbers)
+            if not self.baselines_:
+                self.held_out_, self.probes_ = kind, cutting.probes_among(cut)
+            found = fingerprints(self.reservoir_, cut)
+            with one_blas_thread():
+                baseline = fit_baseline(found, windows, units, rate, self.ignore_gain)
+            self.baselines_[length] = baseline
+        self.window_, self.offset_ = self.windows_[0], 0.0
+        self.least_length_ = cutting.least_to_fill(self.windows_[-1])
+        if self.promised_false_alarms_ > rate:
+            warnings.warn(self.promise(), FewRecordingsWarning, 2)
+        return self
+
+    @property
+    def windows_(self) -> list[int]:
+        return list(self.baselines_)
+
+    @property
+    def promised_false_alarms_(self) -> float:
+        return max(float(baseline.alarm.promised) for baseline in self.baselines_.values())
+
+    def promise(self) -> str:
+        """What can be said of the false alarms, in words."""
+        asked, promised = self.false_alarms, self.promised_false_alarms_
+        basis = f"Held out {self.baselines_[self.window_].alarm.units} {self.held_out_} in turn"
+        if promised <= asked:
+            return f"{basis}: at most {100 * asked:.3g}% of normal data like them is called novel."
+        return (
+            f"{basis}: the threshold aims at {100 * asked:.3g}% false alarms, but so few can promise "
+            f"only {100 * promised:.2g}%, on data like them. A promise of {100 * asked:.3g}% "
+            f"takes {math.ceil(1 / asked - 1 - 1e-9)} recordings, or groups if there are any."
+        )
+
+    def window_filled_by(self, samples: int) -> int:
+        """The longest of ``windows_`` that a series of so many samples can be judged at."""
+        return max(length for length in self.windows_ if cutting.fills(samples, length))
+
+    def _novelty(self, windows: Sequence[NDArray[Any]], length: int) -> NDArray[np.float64]:
+        held, baseline = _CHANNELS_HELD // len(self.channels_), self.baselines_[length]
+        batches = (windows[first : first + held] for first in range(0, len(windows), held))
+        with one_blas_thread():
+            return np.hstack([baseline.scores(self.reservoir_, b, self.probes_) for b in batches])
+
+    def score_windows(self, windows: Sequence[NDArray[Any]]) -> NDArray[np.float64]:
+        """``score_samples`` for windows (channel, time) of one of ``windows_``, unchecked."""
+        length = self.window_filled_by(windows[0].shape[1])
+        return self.baselines_[length].alarm.window_threshold - self._novelty(windows, length)
+
+    def score_samples(self, X: Any) -> NDArray[np.float64]:
+        """How normal each series is.
+
+        Returns
+        -------
+        ndarray (series)
+            The margin to the threshold, in about the standard deviations of normal recordings'
+            scores. Higher is more normal, and below 0 is novel.
+        """
+        signals = _signals(self._collect(X))
+        lengths = np.array([self.window_filled_by(signal.shape[1]) for signal in signals])
+        scores = np.empty(len(signals))
+        for length in np.unique(lengths).tolist():
+            members = np.flatnonzero(lengths == length)
+            cut = [
+                [signals[n][:, at : at + length] for at in cutting.starts_in(signals[n], length)]
+                for n in members
+            ]
+            novelty = self._novelty([window for some in cut for window in some], length)
+            each = np.split(novelty, np.cumsum([len(some) for some in cut])[:-1])
+            threshold = self.baselines_[length].alarm.series_threshold
+            scores[members] = [threshold - series_score(some) for some in each]
+        return scores
+
+    def decision_function(self, X: Any) -> NDArray[np.float64]:
+        """The same as ``score_samples``: below 0 is novel."""
+        return self.score_samples(X) - self.offset_
+
+    def predict(self, X: Any) -> NDArray[np.intp]:
+        """1 for each series that is normal, and -1 for each that is novel."""
+        return np.where(self.decision_function(X) < 0, -1, 1)
+
+    def _variables(self) -> dict[str, Any]:
+        variables = super()._variables() | {
+            "windows": ("baseline", self.windows_, {"long_name": "samples in a window"}),
+            "held_out": ((), self.held_out_, {"long_name": "what set the thresholds"}),
+            "probes": (("probe", "channel", "time"), self.probes_, {"long_name": "normal window"}),
+        }
+        for length, baseline in self.baselines_.items():
+            variables |= baseline_variables(baseline, length)
+        return variables
+
+    def _restore(self, dataset: xr.Dataset) -> None:
+        super()._restore(dataset)
+        lengths = dataset["windows"].values.tolist()
+        self.baselines_ = {length: baseline_in(dataset, length) for length in lengths}
+        self.held_out_, self.offset_ = str(dataset["held_out"].item()), 0.0
+        self.probes_ = dataset["probes"].values
+
+
+def checked_rate(rate: Any, name: str) -> float:
+    if not isinstance(rate, Real) or not LEAST_RATE <= float(rate) <= MOST_RATE:
+        raise InputError(
+            f"{name} must be a share from {LEAST_RATE} to {MOST_RATE}, such as 0.05 for 5%, "
+            f"not {rate!r}"
+        )
+    return float(rate)
+
+
+def _signals(recordings: Collection) -> list[NDArray[Any]]:
+    signals = [item for item in recordings.items if isinstance(item, np.ndarray)]
+    if len(signals) < len(recordings.items):
+        raise InputError("a NoveltyDetector cuts its own windows: pass signals, not fingerprints")
+    return signals
+
+
+def _check_enough(signals: list[NDArray[Any]]) -> None:
+    if (total := sum(signal.shape[1] for signal in signals)) < _LEAST_IN_ALL:
+        raise InputError(
+            f"a baseline needs {_LEAST_IN_ALL} samples in all, and a few hundred to be of use; "
+            f"X has {total}, in n_samples={len(signals)} series"
+        )
+
+
+def _group_numbers(groups: Any, count: int) -> NDArray[np.intp]:
+    if groups is None:
+        return np.zeros(count, np.intp)
+    if np.shape(groups) != (count,):
+        raise InputError(f"groups must have one entry for each of the {count} series")
+    numbers = pd.factorize(pd.Series(list(groups)))[0]
+    if numbers.min() < 0:
+        raise InputError(f"groups: entry {numbers.argmin()} is missing")
+    return numbers
