@@ -9,12 +9,12 @@ from attractorlab.signals.sections import normalised
 def autocorrelation(signals: NDArray[np.float64], lags: int) -> NDArray[np.float64]:
     """(signal, lag) for lags 0 to ``lags``, from signals (signal, time)."""
     unit = normalised(signals)
-    length = unit.shape[1]
-    sums = [
-        np.einsum("st,st->s", unit[:, : max(0, length - lag)], unit[:, lag:])
-        for lag in range(lags + 1)
-    ]
-    return np.column_stack(sums) / length
+    count, length = unit.shape
+    padded = np.zeros((count, length + lags))
+    padded[:, :length] = unit
+    later = np.lib.stride_tricks.sliding_window_view(padded, length, axis=1)
+    # einsum, unlike a threaded matrix product, rounds alike on any number of cores.
+    return np.einsum("st,slt->sl", unit, later) / length
 
 
 def _first(met: NDArray[np.bool_]) -> NDArray[np.float64]:

@@ -15,7 +15,7 @@ from attractorlab.signals.sample_rate import fitting_stride
 from attractorlab.signals.stepper import Stepper, shared_form
 from attractorlab.statistics.randomness import stream
 
-LANES = 8  # systems in one vector
+_LANES = 8  # systems in one vector; more would not fit in the registers
 _TRIAL_POINTS = 2**16
 _TRIAL_STRIDES = (1, 8, 64, 512)  # each tried if the last one's run was too short
 
@@ -49,7 +49,7 @@ def _automatic_keep_every(name: str, flow: Flow, step: float) -> int:
     )
 
 
-def batches(flows: Mapping[str, Flow], sampling: Sampling, size: int = LANES) -> list[Batch]:
+def batches(flows: Mapping[str, Flow], sampling: Sampling) -> list[Batch]:
     steps = {name: flow.time_step(sampling) for name, flow in flows.items()}
 
     def form(name: str) -> tuple[int, object]:
@@ -64,7 +64,7 @@ def batches(flows: Mapping[str, Flow], sampling: Sampling, size: int = LANES) ->
     return [
         Batch({name: flows[name] for name in some}, [steps[name] for name in some], keep_every)
         for (keep_every, _), names in alike.items()
-        for some in (names[first : first + size] for first in range(0, len(names), size))
+        for some in (names[first : first + _LANES] for first in range(0, len(names), _LANES))
     ]
 
 

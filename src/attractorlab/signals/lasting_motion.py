@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from attractorlab.checks.errors import InputError
+from attractorlab.checks.errors import DivergenceError
 from attractorlab.signals.flow import Flow
 
 _FAR = 1e12
@@ -24,20 +24,20 @@ def refuse_unless_moving(
     if not (signal.min() > -_FAR and signal.max() < _FAR):
         when = f" by sample {np.argmin(np.abs(signal) < _FAR)}" * sampled
         if flow.observe not in (None, *flow.equations) and np.abs(last_state).max() < _FAR:
-            raise InputError(f"{system} diverges{when} in what it observes, {flow.observe}")
-        raise InputError(f"{system} diverges{when} from {flow.start}: {advice}")
+            raise DivergenceError(f"{system} diverges{when} in what it observes, {flow.observe}")
+        raise DivergenceError(f"{system} diverges{when} from {flow.start}: {advice}")
     if not np.isfinite(last_state).all():
-        raise InputError(f"{system} diverges from {flow.start}, in a hidden variable: {advice}")
+        raise DivergenceError(f"{system} diverges from {flow.start}, in a hidden variable: {advice}")
     if len(signal) < _FEWEST:
         return
     quarters = np.array_split(signal, 4)
     spans = np.array([np.ptp(quarter) for quarter in quarters])
     dying = (spans[1:] < spans[:-1] / 2).all()
     if dying or spans[-1] <= _STILL * max(np.ptp(signal), _STILL * np.abs(signal[-1])):
-        raise InputError(
+        raise DivergenceError(
             f"{system} settles to a point (its signal ends at {signal[-1]:.6g}), "
             "so there is nothing to identify: check its parameters and start"
         )
     drifts = np.diff([quarter.mean() for quarter in quarters]) / (spans[1:] + spans[:-1])
     if (drifts > 0.25).all() or (drifts < -0.25).all() or (spans[1:] > 1.3 * spans[:-1]).all():
-        raise InputError(f"{system} diverges: its signal keeps growing, to {signal[-1]:.6g}")
+        raise DivergenceError(f"{system} diverges: its signal keeps growing, to {signal[-1]:.6g}")

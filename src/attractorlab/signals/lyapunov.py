@@ -10,11 +10,12 @@ from numpy.typing import NDArray
 
 from attractorlab.compiled.threads import thread_map
 from attractorlab.signals.flow import Flow, Sampling
-from attractorlab.signals.integrate import LANES, Batch, batches
+from attractorlab.signals.integrate import Batch, batches
 from attractorlab.signals.lasting_motion import refuse_unless_moving
 
 _GAP = 1e-9
 _GAP_SHARES = (1e-12, 1e-7)  # of the state's size: well above rounding, and well below curvature
+_ROUNDING = float(np.finfo(float).eps)
 # Between resets the gap must stay small. A flow's samples resolve its motion, so it grows little
 # in 20; a map may double it, or more, at every step.
 _FLOW_SAMPLES, _MAP_STEPS = 20, 4
@@ -23,29 +24,31 @@ _FLOW_SAMPLES, _MAP_STEPS = 20, 4
 def _growth_rates(batch: Batch, lead_in: int, samples: int, seed: int) -> NDArray[np.float64]:
     """(system, reset): the rate at which the gap grew since the last reset."""
     flows = list(batch.flows.values())
-    apart = _MAP_STEPS if flows[0].kind == "map" else _FLOW_SAMPLES * batch.keep_every
+    is_map = flows[0].kind == "map"
+    apart = _MAP_STEPS if is_map else _FLOW_SAMPLES * batch.keep_every
     stepper = batch.stepper(seed, copies=2)
     stepper.advance(lead_in, batch.keep_every)
     orbit, twin = np.hsplit(stepper.memory, 2)
     # Only a system's own variables are nudged: not the time, nor the rows that it leaves unused.
     own = np.arange(len(orbit))[:, None] < [len(flow.start) for flow in flows]
-    between = _MAP_STEPS if flows[0].kind == "map" else _FLOW_SAMPLES
-    growths, signals = np.empty((2, samples // between + 1, len(flows)))
-    offset, variables = own * 1.0, len(stepper.state) - 1
+    growths = np.empty((samples // (_MAP_STEPS if is_map else _FLOW_SAMPLES) + 1, len(flows)))
+    direction, variables = own * 1.0, orbit[: len(stepper.state) - 1]
     size = np.full(len(flows), np.finfo(float).tiny)
     with np.errstate(all="ignore"):
-        for growth, signal in zip(growths, signals, strict=True):
-            size = np.maximum(size, np.abs(orbit[:variables]).max(axis=0))
-            gap = np.minimum(np.maximum(_GAP, _GAP_SHARES[0] * size), _GAP_SHARES[1] * size)
-            twin[:] = orbit + gap * offset
-            signal[:] = stepper.advance(1, apart)[: len(flows), 0]
-            offset = twin - orbit
-            reached = np.sqrt((offset * offset).sum(axis=0))
+        for reset, growth in enumerate(growths):
+            if not reset & (reset - 1):  # at each power of two
+                size = np.maximum(size, np.abs(variables).max(axis=0))
+                gap = np.clip(_GAP, *np.outer(_GAP_SHARES, size))
+            twin[:] = orbit + gap * direction
+            stepper.advance(1, apart)
+            direction = twin - orbit
+            reached = np.sqrt((direction * direction).sum(axis=0))
             # Orbits that met to the last bit shrank by at least that, and start afresh.
-            growth[:] = np.maximum(reached, np.finfo(float).eps * size) / gap
-            offset = np.where(reached > 0, offset / reached, own)
+            growth[:] = np.maximum(reached, _ROUNDING * size) / gap
+            direction = np.where(reached > 0, direction / reached, own)
+    last = stepper.advance(1, 1)
     for lane, (name, flow) in enumerate(batch.flows.items()):
-        refuse_unless_moving(name, flow, signals[-1:, lane], orbit[:, lane], sampled=False)
+        refuse_unless_moving(name, flow, last[lane], orbit[:, lane], sampled=False)
     return (np.log(growths[1:]) / (apart * np.array(batch.steps))).T
 
 
@@ -63,6 +66,6 @@ def lyapunov_exponents(
         means = rates.reshape(len(rates), stretches, -1).mean(axis=2)
         return dict(zip(batch.flows, means, strict=True))
 
-    parts = thread_map(measure, batches(flows, sampling, size=LANES // 2))
+    parts = thread_map(measure, batches(flows, sampling))
     found = {name: rates for part in parts for name, rates in part.items()}
     return np.array([found[name] for name in flows]).reshape(len(flows), stretches)

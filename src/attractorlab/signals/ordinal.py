@@ -7,14 +7,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 
-def ordinal_symbols(signal: NDArray[np.float64], window: int) -> NDArray[np.intp]:
+def ordinal_symbols(signal: NDArray[np.float64], window: int) -> NDArray[np.uint16]:
     """For each sliding window, a number below window! that stands for the order of its points."""
     count = len(signal) - window + 1
-    symbols = np.zeros(count, np.intp)
+    symbols = np.zeros(count, np.uint16)
     for first in range(window - 1):
         point = signal[first : first + count]
-        smaller = sum(signal[later : later + count] < point for later in range(first + 1, window))
-        symbols = symbols * (window - first) + smaller
+        symbols *= window - first
+        for later in range(first + 1, window):
+            symbols += signal[later : later + count] < point
     return symbols
 
 
@@ -23,9 +24,9 @@ def ordinal_information(
 ) -> NDArray[np.float64]:
     """I(0, τ) in nats for each delay τ."""
     symbols, kinds = ordinal_symbols(signal, window), math.factorial(window)
-    information = []
+    leading, information = symbols * np.intp(kinds), []
     for delay in delays:
-        pairs = symbols[: len(symbols) - delay] * kinds + symbols[delay:]
+        pairs = leading[: len(symbols) - delay] + symbols[delay:]
         joint = np.bincount(pairs, minlength=kinds**2).reshape(kinds, kinds) / len(pairs)
         apart, seen = np.outer(joint.sum(axis=1), joint.sum(axis=0)), joint > 0
         information.append(np.sum(joint[seen] * np.log(joint[seen] / apart[seen])))

@@ -54,7 +54,7 @@ class Stepper:
         self._noise = [
             (np.array(f.noise_levels()), r) for f, r in zip(flows, randoms, strict=False)
         ]
-        self._done = 0
+        self._addresses, self._done = (self._memory.ctypes.data, self._steps.ctypes.data), 0
 
     def _kicks(self, steps: int) -> NDArray[np.float64]:
         """Euler and Maruyama's increments (step, variable, lane)."""
@@ -70,15 +70,15 @@ class Stepper:
         self, samples: int, keep_every: int, kicks: NDArray[np.float64]
     ) -> NDArray[np.float64]:
         signals = np.empty((len(self.steps), samples))
-        arrays = (self._memory, self._steps, kicks, signals)
-        self._advance(*(a.ctypes.data for a in arrays), samples, keep_every, self._done)
+        arrays = (*self._addresses, kicks.ctypes.data if len(kicks) else None, signals.ctypes.data)
+        self._advance(*arrays, samples, keep_every, self._done)
         self._done += samples * keep_every
         return signals
 
     def advance(self, samples: int, keep_every: int) -> NDArray[np.float64]:
         """The next samples of the signals, (system, sample)."""
         if not (self._program.is_noisy and samples):
-            return self._run(samples, keep_every, self._steps)
+            return self._run(samples, keep_every, np.empty(0))
         most = max(1, _KICKS_HELD // (keep_every * self.state.size))
         counts = np.diff([*range(0, samples, most), samples]).tolist()
         return np.hstack([self._run(n, keep_every, self._kicks(n * keep_every)) for n in counts])
