@@ -32,7 +32,7 @@ def shape_of(width: int) -> tuple[float, ...]:
 
 
 class Vector(types.Type):
-    """``width`` lanes of float64, or of integers, whose arithmetic wraps around."""
+    """``width`` lanes of floats, or of integers, whose arithmetic wraps around."""
 
     def __init__(self, width: int, dtype: Any = types.float64) -> None:
         self.width, self.dtype = width, dtype
@@ -72,7 +72,7 @@ def _llvm(name: str) -> Callable[..., Any]:
     def build(builder: Any, *values: Any) -> Any:
         kind = values[0].type
         declared = ir.FunctionType(kind, [kind] * len(values))
-        full_name = f"llvm.{name}.v{kind.count}f64"
+        full_name = f"llvm.{name}.v{kind.count}{kind.element.intrinsic_name}"
         return builder.call(
             cgutils.get_or_insert_function(builder.module, declared, full_name), values
         )
