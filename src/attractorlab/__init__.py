@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from attractorlab.checks.errors import InputError as InputError
+    from attractorlab.config.project import snakefile as snakefile
     from attractorlab.fingerprints.signal_distances import signal_distances as signal_distances
     from attractorlab.identification.error_rate import error_probability as error_probability
     from attractorlab.identification.error_rate import (
@@ -47,6 +48,7 @@ _HOMES = {
     "read_recording": "io.recording",
     "select_network": "reservoir.selection",
     "signal_distances": "fingerprints.signal_distances",
+    "snakefile": "config.project",
     "sprott": "signals.sprott",
     "success_rate": "tracking.success",
     "timeline": "recordings.timeline",

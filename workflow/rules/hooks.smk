@@ -1,15 +1,11 @@
 # Before and after a run. A workflow that imports this one has its own.
 
 import csv
-import json
 from collections import Counter
-from pathlib import Path
 
 import psutil
 from snakemake.utils import available_cpu_count
 
-from attractorlab.caching.keys import digest
-from attractorlab.caching.receipts import Receipt, receipt_path
 from attractorlab.caching.results_folder import OUTDATED, ResultsFolder
 
 # A bare `snakemake` takes every core. A profile cannot say so without capping a cluster too.
@@ -31,25 +27,10 @@ def keep_within_memory(jobs):
     workflow.register_resource("mem_mb", room)
 
 
-def vouch_for_touched(jobs):
-    """--touch declares outputs to be up to date, so their receipts say so too."""
-    for job in jobs:
-        if key_file := job.input.get("key"):
-            asked = json.loads(Path(key_file).read_bytes())
-            receipt = Receipt(
-                digest(asked["key"]), rule=asked["rule"], wildcards=asked["wildcards"]
-            )
-            inputs = [path for f in job.input if f != key_file and (path := Path(f)).exists()]
-            outputs = {path: path for f in job.output if (path := Path(f)).exists()}
-            receipt.record(cfg.results, inputs, outputs)
-            if outputs:
-                receipt.write(receipt_path(cfg.results, asked["name"]))
-
-
 def closing_lines():
     """After a whole run: set aside what an earlier config made, and count the verdicts."""
     folder = ResultsFolder(cfg.results)
-    if not folder.is_ours("report.html"):
+    if workflow.touch or not folder.is_ours("report.html"):
         return
     if "report.html" in (stale := folder.out_of_date(present_key_digest)):
         return
@@ -79,8 +60,5 @@ onstart:
 
 
 onsuccess:
-    if workflow.touch:
-        vouch_for_touched(workflow.dag.finished_jobs)
-    else:
-        for line in closing_lines():
-            logger.info(line, extra=dict(is_closing=True))
+    for line in closing_lines():
+        logger.info(line, extra=dict(is_closing=True))

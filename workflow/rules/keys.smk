@@ -1,9 +1,11 @@
 # Each rule's key: its stage's code and settings, as an input that is new only if they have changed.
 # Snakemake alone would miss an edited module, and any change once .snakemake is gone.
 
+import atexit
 import json
 import os
 import time
+from contextlib import chdir
 from functools import cache
 from pathlib import Path
 
@@ -11,6 +13,7 @@ from snakemake.iocontainers import Wildcards
 
 from attractorlab.caching.keys import digest, make_key
 from attractorlab.caching.occupancy import occupy
+from attractorlab.caching.receipts import Receipt, receipt_path
 from attractorlab.caching.results_folder import ResultsFolder
 
 key_folder = Path(".snakemake/attractorlab/keys", digest(results)[:8])
@@ -22,6 +25,20 @@ def may_write():
     return workflow.executor_plugin is not None and not workflow.dryrun
 
 
+def vouch_for_touched(directory):
+    """--touch declares outputs to be up to date, so their receipts say so too."""
+    with chdir(directory):
+        for job in workflow.dag.finished_jobs:
+            files = [path for path in map(Path, job.input) if path.exists()]
+            keys = [path for path in files if path.is_relative_to(key_folder)]
+            outputs = {path: path for path in map(Path, job.output) if path.exists()}
+            if keys and outputs:
+                asked = json.loads(keys[0].read_bytes())
+                receipt = Receipt.of(asked)
+                receipt.record(cfg.results, sorted(set(files) - set(keys)), outputs)
+                receipt.write(receipt_path(cfg.results, asked["name"]))
+
+
 @cache
 def results_folder():
     """The results as this run found them. The first key to be asked for takes the folder."""
@@ -30,6 +47,8 @@ def results_folder():
         if occupy(cfg.results.absolute(), workflow.local_exec):
             workflow.persistence.cleanup_locks()
         folder.touch_if_copied()
+        if workflow.touch:
+            atexit.register(vouch_for_touched, Path.cwd())
     return folder
 
 

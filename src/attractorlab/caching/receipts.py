@@ -6,9 +6,9 @@ import time
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
-from attractorlab.caching.keys import file_digest
+from attractorlab.caching.keys import digest, file_digest
 
 RECEIPTS, SUFFIX = ".keys", ".done"
 
@@ -42,6 +42,11 @@ class Receipt:
             return cls(**json.loads(path.read_bytes()))
         except (OSError, ValueError, TypeError):
             return cls()
+
+    @classmethod
+    def of(cls, job: Mapping[str, Any]) -> Self:
+        """For a job as its key file describes it."""
+        return cls(digest(job["key"]), rule=job["rule"], wildcards=job["wildcards"])
 
     def record(self, results: Path, inputs: Iterable[Path], outputs: Mapping[Path, Path]) -> None:
         """``outputs`` maps each output to the file that holds its content now."""

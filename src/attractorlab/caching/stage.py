@@ -15,7 +15,7 @@ import xarray as xr
 from pydantic import ConfigDict, validate_call
 
 from attractorlab.caching import store
-from attractorlab.caching.keys import digest, named_files, stage_hash
+from attractorlab.caching.keys import named_files, stage_hash
 from attractorlab.caching.receipts import Receipt, receipt_path
 from attractorlab.checks.errors import InputError
 from attractorlab.checks.spreadsheet import spreadsheet_text
@@ -90,6 +90,6 @@ def run_stage(key_file: Path, inputs: Mapping[str, Path | list[Path]], outputs: 
             drafts[path] = finishing.enter_context(store.replacing(path))
             _write(made[path.stem] if isinstance(made, dict) else made, drafts[path], provenance)
         # The receipt comes first, so that a kill leaves no output that we would not know as ours.
-        receipt = Receipt(digest(key), rule=job["rule"], wildcards=job["wildcards"])
+        receipt = Receipt.of(job)
         receipt.record(results, read, drafts)
         receipt.write(receipt_path(results, job["name"]))

@@ -8,11 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from attractorlab.checks.errors import InputError
+from attractorlab.config.project import project_folder
 
-_CHOOSES_EXECUTOR = ("--profile", "--workflow-profile", "--executor", "-e")
 
-
-def _add_overlays(parser: argparse.ArgumentParser) -> None:
+def _add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--quick", action="store_true", help="a small run, into results/quick")
     parser.add_argument(
         "--extended", action="store_true", help="add the studies that go past the papers"
@@ -24,7 +23,10 @@ def _add_overlays(parser: argparse.ArgumentParser) -> None:
         action="extend",
         default=[],
         type=Path,
-        help=argparse.SUPPRESS,
+        help="files to lay over DIR/config.yaml",
+    )
+    parser.add_argument(
+        "--workflow-profile", metavar="PROFILE", help="such as profiles/slurm, for a cluster"
     )
 
 
@@ -37,7 +39,7 @@ def add_parser(subparsers: Any) -> None:
         epilog="example: attractorlab reproduce --quick my-run --cores 2",
         allow_abbrev=False,
     )
-    _add_overlays(parser)
+    _add_options(parser)
     parser.add_argument("folder", metavar="DIR", type=Path, help="where to work; made if need be")
     parser.add_argument(
         "further", metavar="...", nargs=argparse.REMAINDER, help="passed on to Snakemake"
@@ -45,10 +47,17 @@ def add_parser(subparsers: Any) -> None:
     parser.set_defaults(run=run)
 
 
-def project_folder() -> Path:
-    """Where the Snakefile is: inside an installed package, or at the top of a checkout."""
-    package = Path(__file__).parents[1]
-    return package / "project" if (package / "project").is_dir() else package.parents[1]
+def _profile(name: str, folder: Path) -> Path:
+    """Snakemake would ignore one that it does not find, and run every job on this machine."""
+    homes = (Path(), folder, project_folder())
+    for path in (home / inside / name for home in homes for inside in ("", "profiles")):
+        if path.is_file() or any(path.glob("config*.yaml")) or any(path.glob("profile*.yaml")):
+            return path.absolute()
+    shipped = ", ".join(sorted(f"profiles/{p.name}" for p in project_folder().glob("profiles/*")))
+    raise InputError(
+        f"--workflow-profile {name}: there is no such profile here or in {folder}; "
+        f"attractorlab's own are {shipped}"
+    )
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -56,9 +65,12 @@ def run(arguments: argparse.Namespace) -> None:
     late = argparse.ArgumentParser(
         prog="attractorlab reproduce", add_help=False, allow_abbrev=False
     )
-    _add_overlays(late)
+    _add_options(late)
     arguments, further = late.parse_known_args(arguments.further, arguments)
     project, folder = project_folder(), arguments.folder
+    if profile := arguments.workflow_profile:
+        found = profile if profile == "none" else _profile(profile, folder)
+        further = [f"--workflow-profile={found}", *further]
     try:
         folder.mkdir(parents=True, exist_ok=True)
         with suppress(FileExistsError), (folder / "config.yaml").open("xb") as config:
@@ -78,8 +90,6 @@ def run(arguments: argparse.Namespace) -> None:
         *(["--configfile", *overlays] if overlays else []),
     ]
     command += ["--snakefile", project / "Snakefile", "--directory", folder.absolute()]
-    if not any(word.partition("=")[0] in _CHOOSES_EXECUTOR for word in further):
-        command += ["--cores", "all"]
     # Snakemake logs the user's name, which a container's bare uid does not have.
     os.environ.setdefault("USER", str(os.getuid()))
     os.execv(sys.executable, [*map(str, command), *further])

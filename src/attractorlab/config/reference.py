@@ -10,8 +10,8 @@ from typing import Any
 import yaml
 from pydantic import BaseModel
 
+from attractorlab.checks.wording import model_in
 from attractorlab.config.schema import Config
-from attractorlab.signals.flow import Flow
 
 _YAML_HEAD = """\
 # Every parameter of both papers, at the papers' scale. Edit and run again: only what a change
@@ -21,8 +21,10 @@ _PAGE_HEAD = """\
 # Config reference
 
 `config.yaml` holds every parameter. A file given with `--configfile` goes on top of it: mappings
-merge, and lists are replaced. Paths are relative to the folder of the run. An unknown key, a wrong
-type or an impossible value stops the run before any job starts.
+merge, lists are replaced, and `{}` clears a mapping of names, such as `other_starts`. Keys and
+numbers mean what they look like: `5.10` as a name is not `5.1`, and `010` is ten. Paths are relative
+to the folder of the run. An unknown key, a wrong type or an impossible value stops the run before
+any job starts.
 
 This page is generated from the settings models by `python -m attractorlab.reference`.
 """
@@ -78,15 +80,18 @@ def _table_rows(settings: BaseModel, prefix: str = "") -> Iterator[str]:
             yield from _table_rows(value, f"{prefix}{name}.")
         elif name == "flows":
             yield f"| `{prefix}{name}` | Sprott's 19 | {description} |"
-            for key, field in Flow.model_fields.items():
-                default = "required" if field.is_required() else f"`{_inline(field.default)}`"
-                yield f"| `{prefix}{name}.NAME.{key}` | {default} | {field.description} |"
         else:
             long = isinstance(plain, list) and len(plain) > 12
             shown = (
                 f"[{_inline(plain[:2])[1:-1]}, …, {_inline(plain[-1])}]" if long else _inline(plain)
             )
             yield f"| `{prefix}{name}` | `{shown}` | {description} |"
+        if isinstance(value, dict) and (
+            model := model_in(type(settings).model_fields[name].annotation)
+        ):
+            for key, field in model.model_fields.items():
+                default = "required" if field.is_required() else f"`{_inline(field.default)}`"
+                yield f"| `{prefix}{name}.NAME.{key}` | {default} | {field.description} |"
 
 
 def config_text() -> str:
@@ -96,7 +101,8 @@ def config_text() -> str:
 def reference_page() -> str:
     header = "| key | default | meaning |\n| --- | --- | --- |"
     sections = [(n, d, v) for n, d, v, _ in _fields(Config()) if isinstance(v, BaseModel)]
-    general = [row for row in _table_rows(Config()) if "." not in row.split("`")[1]]
+    inside = tuple(f"| `{name}." for name, _, _ in sections)
+    general = [row for row in _table_rows(Config()) if not row.startswith(inside)]
     lines = [_PAGE_HEAD, header, *general]
     for name, description, settings in sections:
         lines += [f"\n## `{name}`\n\n{description}.\n", header, *_table_rows(settings)]

@@ -35,12 +35,12 @@ class Config(Settings):
     seed: Natural = Field(0, lt=2**32, description="Seed of every random stream")
     results: Path = Field(Path("results"), description="Folder for all outputs")
     note: str = Field("", description="Text stamped on every output")
-    studies: StudySwitches = Field(StudySwitches(), description="Studies that go past the papers")
     recordings: Path | None = Field(
         None, description="A folder or label sheet of your own recordings"
     )
     experiments: dict[str, Experiment] = Field({}, description="Your own experiments, by name")
     user: dict[str, Any] = Field({}, description="Keys of your own, for rules of your own")
+    studies: StudySwitches = Field(StudySwitches(), description="Studies that go past the papers")
     signals: SignalSettings = Field(SignalSettings(), description="Carroll 2018: the signals")
     reservoir: ReservoirSettings = Field(
         ReservoirSettings(), description="Carroll 2018: the reservoir"
