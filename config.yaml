@@ -4,15 +4,15 @@
 seed: 0  # Seed of every random stream
 results: results  # Folder for all outputs
 note: ''  # Text stamped on every output
+recordings: null  # A folder or label sheet of your own recordings
+experiments: {}  # Your own experiments, by name
+user: {}  # Keys of your own, for rules of your own
 
 studies:  # Studies that go past the papers
   identifier: false  # A better identifier, beside the paper's methods
   searches: false  # Chaos against other ways to search
   catalogue: false  # P_E against the number of systems, and the confused pairs
   robustness: false  # Each claim over other networks and assumptions
-recordings: null  # A folder or label sheet of your own recordings
-experiments: {}  # Your own experiments, by name
-user: {}  # Keys of your own, for rules of your own
 
 signals:  # Carroll 2018: the signals
   sections: 100  # Sections of each signal

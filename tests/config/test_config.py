@@ -81,3 +81,26 @@ def test_a_new_flow_joins_the_others_and_exponents_are_numbers(tmp_path):
 def test_a_mistake_is_named_with_what_is_allowed(tmp_path, text, message):
     with pytest.raises(InputError, match=message):
         load(tmp_path, text)
+
+
+def test_names_and_numbers_mean_what_they_look_like(tmp_path):
+    flow = "{equations: {n: on, on: -n}, start: [010, 0.50]}"
+    text = f"seed: 010\nnote: 1:30\nsignals: {{systems: [5.1, 5.10], flows: {{5.1: {flow}, 5.10: {flow}}}, lyapunov_samples: 1.0e+4}}"  # noqa: E501
+    config = load(tmp_path, text.replace("n: on,", "n: 'on',"))
+    assert (config.seed, config.note, config.signals.lyapunov_samples) == (10, "1:30", 10_000)
+    assert list(config.signals.sources) == ["5.1", "5.10"]
+    assert list(config.signals.flows["5.10"].equations) == ["n", "on"]
+    assert config.signals.flows["5.10"].start == [10, 0.5]
+
+
+def test_an_empty_mapping_clears_names_but_not_a_section(tmp_path):
+    assert len(load(tmp_path, "signals: {other_starts: {}}").signals.sources) == 19
+    (tmp_path / "base.yaml").write_text("tracking: {chase: {trials: 50}}")
+    config = load_config(tmp_path / "base.yaml", changes={"tracking": {"chase": {}}})
+    assert config.tracking.chase.trials == 50
+
+
+def test_a_users_own_keys_have_a_place(tmp_path):
+    assert load(tmp_path, "user: {bits: [1, {any: thing}]}").user["bits"][1] == {"any": "thing"}
+    with pytest.raises(InputError, match="bits: unknown key"):
+        load(tmp_path, "bits: 1")

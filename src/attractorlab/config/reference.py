@@ -22,9 +22,9 @@ _PAGE_HEAD = """\
 
 `config.yaml` holds every parameter. A file given with `--configfile` goes on top of it: mappings
 merge, lists are replaced, and `{}` clears a mapping of names, such as `other_starts`. Keys and
-numbers mean what they look like: `5.10` as a name is not `5.1`, and `010` is ten. Paths are relative
-to the folder of the run. An unknown key, a wrong type or an impossible value stops the run before
-any job starts.
+numbers mean what they look like: `5.10` as a name is not `5.1`, and `010` is ten. Paths are
+relative to the folder of the run. An unknown key, a wrong type or an impossible value stops the run
+before any job starts.
 
 This page is generated from the settings models by `python -m attractorlab.reference`.
 """
