@@ -26,7 +26,7 @@ def _labels(values: list[Any]) -> list[Any]:
 
 
 def _design(config: Config, name: str) -> Design:
-    experiment = config.experiments[name]
+    experiment, config = config.experiments[name], config.model_copy(update={"experiments": {}})
     given = experiment.vary | {"seed": list(range(config.seed, config.seed + experiment.seeds))}
     grid = {
         place: Point.of(
