@@ -93,10 +93,15 @@ identification:  # Carroll 2018: the sweeps of P_E
     added_delay: 2  # τ_add of Figs. 8 to 10, added to each system's own τi
     common_delay: 4  # Stands for every τi where a common τ is scored
     control_lags: 10  # Autocorrelation lags in the control
-    density:  # The density method
+    density:  # The density method, with the best of 12 embeddings
       dimension: 4  # Embedding dimension
       delay: 4  # Embedding delay
       depth: 12  # Most times that a cell is halved
+    density_untuned:  # The same with the flows' dimension and the delay of Fig. 2
+      dimension: 3  # Embedding dimension
+      delay: 2  # Embedding delay
+      depth: 12  # Most times that a cell is halved
+  features: {}  # Your functions to score beside the reservoir, as NAME: FILE.py:FUNCTION
   delays: [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12]  # Values of τ (Fig. 5)
   added_delays: [-2, -1, 0, 1, 2, 3, 4, 5, 6]  # Values of τ_add (Fig. 7)
   lengths: [1050, 1200, 1500, 2000, 3000, 4500, 6000]  # Values of N, with the transient (Fig. 8)

@@ -1,17 +1,30 @@
 # Carroll 2018: the figures and the claims.
 
+centre_scores = f"{results}/cache/scores/N{cfg.signals.section_length}-M{cfg.reservoir.nodes}-noise{cfg.signals.noise}.nc"
 
-rule carroll_pairs:
-    """Which systems are taken for which."""
+
+rule carroll_parameter_figures:
+    """Figs. 1 to 4 and 6, with which the paper chooses its parameters."""
     input:
-        scores=score_files()[0],
-        key=key("carroll_pairs", "figures.carroll.pairs:draw"),
+        network=f"{results}/cache/networks/M{cfg.reservoir.nodes}.nc",
+        statistics=f"{results}/identification/statistics.nc",
+        lyapunov=f"{results}/identification/lyapunov.nc",
+        training=f"{results}/identification/training_error.nc",
+        key=key("carroll_parameter_figures", "figures.carroll.parameters:draw"),
     output:
-        figures(schematics=["carroll/pairs"]),
+        figures(
+            "carroll/fig02",
+            "carroll/fig03",
+            "carroll/systems",
+            "carroll/fig04",
+            "carroll/fig04_readings",
+            "carroll/fig06",
+            schematics=["carroll/fig01"],
+        ),
     log:
-        f"{results}/logs/carroll_pairs.log",
+        f"{results}/logs/carroll_parameter_figures.log",
     benchmark:
-        f"{results}/benchmarks/carroll_pairs.tsv"
+        f"{results}/benchmarks/carroll_parameter_figures.tsv"
     localrule: True
     conda:
         environment
@@ -23,22 +36,108 @@ rule carroll_pairs:
         "{params.command:q} 2> {log:q}"
 
 
+rule carroll_delay_figures:
+    """Figs. 5 and 7: P_E against the delay."""
+    input:
+        delay=f"{results}/identification/pe_delay.nc",
+        added_delay=f"{results}/identification/pe_added_delay.nc",
+        key=key("carroll_delay_figures", "figures.carroll.delays:draw"),
+    output:
+        figures(
+            "carroll/fig05", "carroll/fig05_readings", "carroll/fig07", "carroll/fig07_readings"
+        ),
+    log:
+        f"{results}/logs/carroll_delay_figures.log",
+    benchmark:
+        f"{results}/benchmarks/carroll_delay_figures.tsv"
+    localrule: True
+    conda:
+        environment
+    resources:
+        **needs(figures_cost),
+    params:
+        command=stage_command,
+    shell:
+        "{params.command:q} 2> {log:q}"
+
+
+rule carroll_sweep_figures:
+    """Figs. 8 to 10, P_E against N, M and noise, and which systems are confused."""
+    input:
+        length=f"{results}/identification/pe_length.nc",
+        nodes=f"{results}/identification/pe_nodes.nc",
+        noise=f"{results}/identification/pe_noise.nc",
+        point=centre_scores,
+        key=key("carroll_sweep_figures", "figures.carroll.sweeps:draw"),
+    output:
+        figures(
+            "carroll/fig08",
+            "carroll/fig08_readings",
+            "carroll/fig09",
+            "carroll/fig09_readings",
+            "carroll/fig10",
+            "carroll/fig10_readings",
+            "carroll/pairs",
+        ),
+    log:
+        f"{results}/logs/carroll_sweep_figures.log",
+    benchmark:
+        f"{results}/benchmarks/carroll_sweep_figures.tsv"
+    localrule: True
+    conda:
+        environment
+    resources:
+        **needs(figures_cost),
+    params:
+        command=stage_command,
+    shell:
+        "{params.command:q} 2> {log:q}"
+
+
+rule carroll_claims:
+    """Each claim's verdict, under each reading of the paper."""
+    input:
+        statistics=f"{results}/identification/statistics.nc",
+        lyapunov=f"{results}/identification/lyapunov.nc",
+        training=f"{results}/identification/training_error.nc",
+        point=centre_scores,
+        delay=f"{results}/identification/pe_delay.nc",
+        added_delay=f"{results}/identification/pe_added_delay.nc",
+        length=f"{results}/identification/pe_length.nc",
+        nodes=f"{results}/identification/pe_nodes.nc",
+        noise=f"{results}/identification/pe_noise.nc",
+        key=key("carroll_claims", "claims.carroll:judge_claims"),
+    output:
+        f"{results}/cache/claims/carroll.nc",
+    log:
+        f"{results}/logs/carroll_claims.log",
+    benchmark:
+        f"{results}/benchmarks/carroll_claims.tsv"
+    localrule: True
+    conda:
+        environment
+    resources:
+        **needs(small_cost),
+    params:
+        command=stage_command,
+    shell:
+        "{params.command:q} 2> {log:q}"
+
+
 rule carroll:
     """All that reproduces Carroll 2018."""
     input:
+        f"{results}/identification/signals.nc",
+        f"{results}/identification/coefficients.nc",
         expand(
             f"{results}/identification/{{name}}.nc",
-            name=[
-                "signals",
-                "statistics",
-                "lyapunov",
-                "training_error",
-                "coefficients",
-                "pe_delay",
-                "pe_added_delay",
-                "pe_length",
-                "pe_nodes",
-                "pe_noise",
-            ],
+            name=["statistics", "lyapunov", "training_error"],
         ),
-        rules.carroll_pairs.output,
+        expand(
+            f"{results}/identification/pe_{{sweep}}.nc",
+            sweep=["delay", "added_delay", "length", "nodes", "noise"],
+        ),
+        rules.carroll_claims.output,
+        rules.carroll_parameter_figures.output,
+        rules.carroll_delay_figures.output,
+        rules.carroll_sweep_figures.output,

@@ -1,6 +1,6 @@
 # Carroll 2018: reservoirs, fingerprints, and P_E against the target's delay.
 
-from attractorlab.config.arguments import network_arguments
+from attractorlab.config.arguments import dynamics_without, network_arguments
 from attractorlab.config.variants import varied
 
 
@@ -9,7 +9,7 @@ rule select_network:
     input:
         key=key(
             "select_network",
-            "reservoir.selection:select_network",
+            "reservoir.selection:selected_network",
             lambda w: network_arguments(varied(cfg, {"reservoir.nodes": w.nodes})),
         ),
     output:
@@ -39,8 +39,9 @@ rule time_constants:
             "identification.tuning:sweep_time_constant",
             readout=cfg.reservoir.readout,
             normalise=cfg.identification.comparison.normalise,
-            dynamics=cfg.reservoir.dynamics.model_dump(exclude={"time_constant", "sigmoid_gain"}),
+            dynamics=dynamics_without(cfg, "time_constant"),
             tuning=cfg.reservoir.tuning,
+            noise=cfg.signals.noise,
             seed=cfg.seed,
         ),
     output:
@@ -69,7 +70,9 @@ rule coefficients:
             "identification.delay_sweeps:extract_coefficients",
             readout=cfg.reservoir.readout,
             normalise=cfg.identification.comparison.normalise,
-            dynamics=cfg.reservoir.dynamics,
+            dynamics=dynamics_without(cfg),
+            noise=cfg.signals.noise,
+            seed=cfg.seed,
         ),
     output:
         f"{results}/identification/coefficients.nc",

@@ -1,4 +1,104 @@
-rule identifier_study:
-    """A better identifier beside the paper's methods, if that study is on."""
+# The study of a better identifier, beside the paper's methods on short and noisy sections.
+
+from attractorlab.config.arguments import score_arguments
+from attractorlab.config.variants import varied
+
+
+# costs
+def identifier_score_cost(wildcards):
+    seconds = 2 * fit_seconds(section_count(cfg), int(wildcards.length), cfg.reservoir.nodes)
+    memory = fit_mb(cfg, cfg.reservoir.nodes) + density_mb() + 60e-6 * section_count(cfg) ** 2
+    return memory, 4 + seconds + 100 * scoring_seconds(cfg)
+
+
+def identifier_arguments(wildcards):
+    changes = {
+        "reservoir.readout.transient": cfg.identifier.transient,
+        "signals.section_length": wildcards.length,
+        "signals.noise": wildcards.noise,
+    }
+    return score_arguments(varied(cfg, changes), features=True)
+
+
+rule identifier_score:
+    """Every method's P_E at one length and noise level."""
     input:
-        [],
+        signals=f"{results}/identification/signals.nc",
+        statistics=f"{results}/identification/statistics.nc",
+        network=f"{results}/cache/networks/M{cfg.reservoir.nodes}.nc",
+        key=key("identifier_score", "studies.identifier:score_identifiers", identifier_arguments),
+    output:
+        f"{results}/cache/identifier/N{{length}}-noise{{noise}}.nc",
+    log:
+        f"{results}/logs/identifier_score/N{{length}}-noise{{noise}}.log",
+    benchmark:
+        f"{results}/benchmarks/identifier_score/N{{length}}-noise{{noise}}.tsv"
+    conda:
+        environment
+    resources:
+        **needs(identifier_score_cost),
+    params:
+        command=stage_command,
+    shell:
+        "{params.command:q} 2> {log:q}"
+
+
+rule identifier:
+    """Every method's P_E over length and noise."""
+    input:
+        points=expand(
+            f"{results}/cache/identifier/N{{length}}-noise{{noise}}.nc",
+            length=cfg.identifier.lengths,
+            noise=cfg.identifier.noise,
+        ),
+        key=key(
+            "identifier",
+            "identification.gather:gather_grid",
+            lengths=cfg.identifier.lengths,
+            noise=cfg.identifier.noise,
+        ),
+    output:
+        f"{results}/extended/identifier.nc",
+    log:
+        f"{results}/logs/identifier.log",
+    benchmark:
+        f"{results}/benchmarks/identifier.tsv"
+    localrule: True
+    conda:
+        environment
+    resources:
+        **needs(small_cost),
+    params:
+        command=stage_command,
+    shell:
+        "{params.command:q} 2> {log:q}"
+
+
+rule identifier_figures:
+    """The methods' errors, and what each takes for what."""
+    input:
+        scores=f"{results}/extended/identifier.nc",
+        key=key("identifier_figures", "figures.studies.identifier:draw"),
+    output:
+        figures("extended/identifier", "extended/confusion"),
+    log:
+        f"{results}/logs/identifier_figures.log",
+    benchmark:
+        f"{results}/benchmarks/identifier_figures.tsv"
+    localrule: True
+    conda:
+        environment
+    resources:
+        **needs(figures_cost),
+    params:
+        command=stage_command,
+    shell:
+        "{params.command:q} 2> {log:q}"
+
+
+rule identifier_study:
+    """The study of a better identifier, if it is switched on."""
+    input:
+        [*rules.identifier.output, *rules.identifier_figures.output]
+        if cfg.studies.identifier
+        else [],

@@ -1,8 +1,7 @@
 # Carroll 2018: P_E against N, M and noise. Each point is the config with those keys changed.
 
-from attractorlab.config.arguments import score_arguments
+from attractorlab.config.arguments import sweep_arguments
 from attractorlab.config.variants import varied
-from attractorlab.identification.settings import PAPER_METHODS
 
 CENTRE = dict(length=cfg.signals.section_length, nodes=cfg.reservoir.nodes, noise=cfg.signals.noise)
 
@@ -24,11 +23,15 @@ def differs(wildcards):
     return {name for name, value in CENTRE.items() if float(wildcards[name]) != value}
 
 
-def methods_at(wildcards):
-    """Fig. 8 compares every method, and the sweep over noise has the control."""
+def sweep_at(wildcards):
+    """The sweep whose methods are scored at a point. That over N has them all."""
     if differs(wildcards) <= {"length"}:
-        return PAPER_METHODS
-    return ["cubic", "control"] if "noise" in differs(wildcards) else ["cubic"]
+        return "length"
+    return "noise" if "noise" in differs(wildcards) else "nodes"
+
+
+def methods_at(wildcards):
+    return sweep_arguments(cfg, sweep_at(wildcards))["methods"]
 
 
 def point_arguments(wildcards):
@@ -39,7 +42,7 @@ def point_arguments(wildcards):
     }
     if int(wildcards.length) > cfg.signals.section_length:
         raise InputError(f"N = {wildcards.length} is more than signals.section_length")
-    return score_arguments(varied(cfg, changes)) | dict(methods=methods_at(wildcards))
+    return sweep_arguments(varied(cfg, changes), sweep_at(wildcards))
 
 
 def known_fingerprints(wildcards):
@@ -83,7 +86,7 @@ rule pe_length:
             "identification.gather:gather",
             dimension="length",
             values=cfg.identification.lengths,
-            methods=PAPER_METHODS,
+            methods=sweep_arguments(cfg, "length")["methods"],
         ),
     output:
         f"{results}/identification/pe_length.nc",
@@ -111,7 +114,7 @@ rule pe_nodes:
             "identification.gather:gather",
             dimension="nodes",
             values=cfg.identification.nodes,
-            methods=["cubic"],
+            methods=sweep_arguments(cfg, "nodes")["methods"],
         ),
     output:
         f"{results}/identification/pe_nodes.nc",
@@ -139,7 +142,7 @@ rule pe_noise:
             "identification.gather:gather",
             dimension="noise",
             values=cfg.identification.noise,
-            methods=["cubic", "control"],
+            methods=sweep_arguments(cfg, "noise")["methods"],
         ),
     output:
         f"{results}/identification/pe_noise.nc",

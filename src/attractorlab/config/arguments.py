@@ -6,29 +6,57 @@ from attractorlab.config.schema import Config
 from attractorlab.identification.settings import Setup
 
 
+def dynamics_without(config: Config, *unused: str) -> dict[str, Any]:
+    """The configured nodes for a stage that sets some keys itself, and runs no other nodes."""
+    dynamics = config.reservoir.dynamics
+    others = () if dynamics.name == "sigmoid" else ("sigmoid_gain",)
+    return dynamics.model_dump(exclude={*unused, *others})
+
+
 def network_arguments(config: Config) -> dict[str, Any]:
     """Of the stage that selects a network."""
     reservoir, signals = config.reservoir, config.signals
     # Selection has its own λ and substeps, so a change to these does not repeat it.
-    unused = {"time_constant", "substeps", "sigmoid_gain"}
     return {
         "nodes": reservoir.nodes,
         "flow": signals.flows[reservoir.selection.flow],
         "sampling": signals.sampling,
         "length": signals.section_length,
         "selection": reservoir.selection,
-        "dynamics": reservoir.dynamics.model_dump(exclude=unused),
+        "dynamics": dynamics_without(config, "time_constant", "substeps"),
         "readout": reservoir.readout,
         "seed": config.seed,
     }
 
 
-def score_arguments(config: Config) -> dict[str, Any]:
-    """Of ``score_methods``, apart from its datasets and its methods."""
+def score_arguments(config: Config, features: bool = False) -> dict[str, Any]:
+    """Of ``score_methods``, apart from its datasets and its methods.
+
+    The user's ``features`` are left out unless they are scored, so that an edit reruns no more.
+    """
+    functions = config.identification.features if features else {}
     setup = Setup(
         dynamics=config.reservoir.dynamics,
         readout=config.reservoir.readout,
         comparison=config.identification.comparison,
         seed=config.seed,
+        features=functions,
+        feature_files=[function.source for function in functions.values()],
     )
     return {"setup": setup, "length": config.signals.section_length, "noise": config.signals.noise}
+
+
+def sweep_arguments(config: Config, sweep: str) -> dict[str, Any]:
+    """The same with the methods of the sweep over "length", "nodes" or "noise"."""
+    arguments = score_arguments(config, features=sweep != "nodes")
+    return arguments | {"methods": arguments["setup"].methods(sweep)}
+
+
+def robustness_arguments(config: Config) -> dict[str, Any]:
+    """Of ``judge_variant``, apart from its datasets and its delay rule."""
+    selecting = network_arguments(config)
+    return {
+        **{name: selecting[name] for name in ("nodes", "flow", "sampling", "selection")},
+        **score_arguments(config),
+        "grid": config.robustness.model_dump(exclude={"repeats", "substeps", "raw_substeps"}),
+    }

@@ -1,5 +1,6 @@
 """The one style of all figures, and what a figure's module returns."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import wraps
@@ -13,6 +14,7 @@ import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.ticker import NullFormatter, NullLocator
 from numpy.typing import ArrayLike
 
 from attractorlab.caching.store import replacing
@@ -42,6 +44,7 @@ _STYLE: Any = {
     "legend.frameon": False,
     "lines.linewidth": 1.7,
     "lines.markersize": 5,
+    "mathtext.default": "regular",  # as the Greek letters in plain text; a PDF needs one font less
     "image.cmap": HEAT,
     "figure.constrained_layout.use": True,
     "figure.dpi": 200,  # as saved, so that text is measured once
@@ -136,3 +139,15 @@ def plain(text: object) -> str:
 def table_of(data: xr.Dataset | xr.DataArray) -> pd.DataFrame:
     """A figure's numbers: a row for each point, and a column for each dimension and variable."""
     return data.reset_coords(drop=True).to_dataframe().reset_index()
+
+
+def log_axis(axes: Axes, low: float, high: float) -> None:
+    """Make y logarithmic. Its labels are plain text, which draws much faster than mathematics."""
+    axes.set(yscale="log", ylim=(low, high))
+    powers = range(math.ceil(math.log10(low) - 1e-9), math.floor(math.log10(high)) + 1)
+    raised = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+    labels = ["10" + str(power).translate(raised) if power else "1" for power in powers]
+    axes.set_yticks([10.0**power for power in powers], labels)
+    axes.yaxis.set_minor_formatter(NullFormatter())
+    if len(powers) > 3:
+        axes.yaxis.set_minor_locator(NullLocator())

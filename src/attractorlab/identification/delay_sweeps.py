@@ -4,9 +4,9 @@ import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
+from attractorlab.identification.distances import feature_distances
 from attractorlab.identification.experiment import Sections, fingerprints
-from attractorlab.identification.gather import DELAY_RULES, published, stacked
-from attractorlab.identification.scores import score_features
+from attractorlab.identification.scores import DELAY_RULES, LONG_NAMES, published, score_each
 from attractorlab.identification.settings import ComparisonSettings
 from attractorlab.reservoir.model import Reservoir
 from attractorlab.reservoir.settings import NodeSettings, ReadoutSettings
@@ -18,23 +18,20 @@ def extract_coefficients(
     dynamics: NodeSettings,
     readout: ReadoutSettings,
     normalise: bool,
+    noise: float = 0,
+    seed: int = 0,
 ) -> xr.Dataset:
-    reservoir = Reservoir(network.A, network.W, **dynamics.options("cubic"))
-    sections = Sections(signals, signals.sizes["time"], 0, normalise, 0)
+    reservoir = Reservoir(network.A, network.W, **dynamics.options())
+    sections = Sections(signals, signals.sizes["time"], noise, normalise, seed)
     delays = np.arange(readout.max_delay + 1)
     found = fingerprints(
         reservoir, sections, np.tile(delays, (signals.sizes["signal"], 1)), readout
     )
     dimensions = ("signal", "section", "delay", "coefficient")
+    described = {"long_name": "readout coefficient, the constant last"}
     return xr.Dataset(
-        {
-            "coefficients": (
-                dimensions,
-                found,
-                {"long_name": "readout coefficient, the constant last"},
-            )
-        },
-        {"delay": ("delay", delays, {"long_name": "delay τ of the target (samples)"})},
+        {"coefficients": (dimensions, found, described)},
+        {"delay": ("delay", delays, {"long_name": LONG_NAMES["delay"]})},
     ).assign_coords(signals.coords)
 
 
@@ -46,27 +43,17 @@ def target_delays(
     return np.clip(np.column_stack([own, np.full_like(own, common)]) + added, 0, max_delay)
 
 
-def at_delays(coefficients: xr.Dataset, delays: NDArray[np.intp]) -> NDArray[np.float64]:
-    """(signal, section, delay rule, coefficient), given ``delays`` (signal, delay rule)."""
-    return np.take_along_axis(coefficients.coefficients.values, delays[:, None, :, None], axis=2)
-
-
-def score_delay_rules(
-    found: NDArray[np.float64], distance: str, labelled: xr.Dataset, seed: int
-) -> xr.Dataset:
-    scores = [
-        score_features(found[:, :, rule], distance, labelled, seed)
-        for rule in range(len(DELAY_RULES))
-    ]
-    return stacked(scores, "delay_rule", DELAY_RULES)
+def at_delays(found: NDArray[np.float64], delays: NDArray[np.intp]) -> NDArray[np.float64]:
+    """From (signal, section, delay, coefficient), each signal's coefficients at its own delay."""
+    return found[np.arange(len(found)), :, delays]
 
 
 def sweep_delay(
     coefficients: xr.Dataset, delays: list[int], distance: str, seed: int
 ) -> xr.Dataset:
     found = coefficients.coefficients.values
-    scores = [score_features(found[:, :, delay], distance, coefficients, seed) for delay in delays]
-    return published(stacked(scores, "delay", delays))
+    each = (feature_distances(found[:, :, delay], distance) for delay in delays)
+    return published(score_each(each, coefficients, seed, delay=delays))
 
 
 def sweep_added_delay(
@@ -76,14 +63,12 @@ def sweep_added_delay(
     comparison: ComparisonSettings,
     seed: int,
 ) -> xr.Dataset:
-    scores = []
-    for added in added_delays:
-        delays = target_delays(
-            statistics, comparison.common_delay, added, int(coefficients.delay.max())
-        )
-        scores.append(
-            score_delay_rules(
-                at_delays(coefficients, delays), comparison.distance, coefficients, seed
-            )
-        )
-    return published(stacked(scores, "added_delay", added_delays))
+    found, most = coefficients.coefficients.values, coefficients.sizes["delay"] - 1
+    each = (
+        feature_distances(at_delays(found, delays), comparison.distance)
+        for added in added_delays
+        for delays in target_delays(statistics, comparison.common_delay, added, most).T
+    )
+    return published(
+        score_each(each, coefficients, seed, added_delay=added_delays, delay_rule=DELAY_RULES)
+    )

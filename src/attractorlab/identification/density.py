@@ -5,65 +5,87 @@ long as that pays. All sections halve the same box, along each axis in turn, so 
 nest and densities can be compared exactly.
 """
 
-from collections.abc import Iterable
-from typing import Any
-
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import gammaln
 
-from attractorlab.identification.distances import DistancesFrom
+from attractorlab.checks.errors import InputError
+from attractorlab.identification.distances import Distances, Indices
 
 _REACH = 4.0  # the box, in deviations from the mean; points outside go to its edge
+_SPLIT_COST = 2 * np.log(2)  # two bits, to say whether each half is halved again
+_FEWEST = 4  # points that can gain that much; three in one half gain log 2.5
+_TOGETHER = 16  # sections at a time, so that their cells stay in the cache
 
 
-def cell_counts(
-    section: NDArray[np.float64], dimension: int, delay: int, depth: int
-) -> NDArray[np.intp]:
-    """Points in each of the 2^depth finest cells. Cells 2k and 2k + 1 are halves of one cell."""
-    bits = -(-depth // dimension)
-    bins = np.clip((section + _REACH) / (2 * _REACH) * 2**bits, 0, 2**bits - 1).astype(np.intp)
+def cell_counts(sections: NDArray[np.float64], dimension: int, delay: int, depth: int) -> Indices:
+    """(..., cell): points in each of 2^depth cells. Cells 2k and 2k + 1 are halves of one cell."""
+    bits, points = -(-depth // dimension), sections.shape[-1] - (dimension - 1) * delay
+    if points < 1:
+        raise InputError(
+            f"sections of {sections.shape[-1]} samples are too short for the density method's "
+            f"embedding, of dimension {dimension} and delay {delay}"
+        )
+    bins = ((sections + _REACH) * (2**bits / (2 * _REACH))).clip(0, 2**bits - 1).astype(np.int32)
     # Spreading each coordinate's bits apart lets them be interleaved by shifting.
     spread = sum((np.arange(2**bits) >> bit & 1) << bit * dimension for bit in range(bits))
-    codes, points = np.take(spread, bins), len(section) - (dimension - 1) * delay
-    cells = sum(codes[axis * delay :][:points] << dimension - 1 - axis for axis in range(dimension))
-    return np.bincount(np.right_shift(cells, bits * dimension - depth), minlength=2**depth)
+    codes = np.asarray(spread, np.int32).take(bins).reshape(-1, sections.shape[-1])
+    cells = codes[:, :points].copy()
+    for axis in range(1, dimension):
+        cells += cells
+        cells += codes[:, axis * delay :][:, :points]
+    cells >>= bits * dimension - depth
+    counts = [np.bincount(section, minlength=2**depth) for section in cells]
+    return np.reshape(counts, (*sections.shape[:-1], -1))
 
 
-def log_density(counts: NDArray[np.intp]) -> NDArray[np.float64]:
-    """The log probability of each finest cell, uniform within cells that are not worth halving.
+def log_density(counts: Indices) -> NDArray[np.float64]:
+    """(..., cell): each cell's log probability, uniform within cells that are not worth halving.
 
     Halving a cell gains the log odds of its points under a Dirichlet(½, ½) share against an even
     one, plus whatever its halves gain in turn, and costs two bits to describe.
     """
-    half = gammaln(np.arange(counts.sum() + 1) + 0.5) - gammaln(0.5)
-    factorial = gammaln(np.arange(counts.sum() + 1) + 1.0)
-    gains, levels = np.zeros(len(counts)), []
-    while len(counts) > 1:
-        left, right = counts[::2], counts[1::2]
-        whole = left + right
-        odds = half[left] + half[right] - factorial[whole] + whole * np.log(2)
-        gains = np.maximum(odds + gains[::2] + gains[1::2] - 2 * np.log(2), 0)
-        levels.append((counts, whole, gains > 0))
-        counts = whole
-    probability, open_ = np.ones(1), np.ones(1, bool)
-    for halves, whole, worthwhile in reversed(levels):
-        open_ = np.repeat(open_ & worthwhile, 2)
-        share = np.where(open_, (halves + 0.5) / np.repeat(whole + 1, 2), 0.5)
-        probability = np.repeat(probability, 2) * share
-    return np.log(probability)
+    depth, halves = counts.shape[-1].bit_length() - 1, counts.ravel()
+    numbers = np.arange(counts.sum(axis=-1).max())
+    for_half = np.cumsum(np.log(np.append(1, numbers + 0.5)))
+    for_whole = np.cumsum(np.log(np.append(1, 2 / (numbers + 1)))) - _SPLIT_COST
+    gains, levels = np.zeros(len(halves)), []
+    for _ in range(depth):
+        wholes = halves[::2] + halves[1::2]
+        cells = np.flatnonzero(wholes >= _FEWEST)
+        left, whole = halves[2 * cells], wholes[cells]
+        gain = for_half[left] + for_half[whole - left] + for_whole[whole]
+        gain += gains[2 * cells] + gains[2 * cells + 1]
+        halves, gains = wholes, np.zeros(len(wholes))
+        gains[cells] = np.maximum(gain, 0)
+        levels.append((cells[gain > 0], ((left + 0.5) / (whole + 1))[gain > 0]))
+    logs, reached = np.full(len(halves), -depth * np.log(2)), np.ones(len(halves), bool)
+    for cells, share in reversed(levels):
+        lefts, share = 2 * cells[reached[cells]], share[reached[cells]]
+        logs, reached = logs.repeat(2), np.zeros(2 * len(logs), bool)
+        logs[lefts] += np.log(2 * share)
+        logs[lefts + 1] += np.log(2 - 2 * share)
+        reached[lefts] = reached[lefts + 1] = True
+    return logs.reshape(counts.shape)
 
 
 def density_distances(
-    sections: Iterable[NDArray[np.float64]], dimension: int, delay: int, depth: int
-) -> DistancesFrom:
-    """Symmetrised Kullback-Leibler divergences between normalised sections."""
-    counts = (cell_counts(section, dimension, delay, depth) for section in sections)
-    logs: NDArray[Any] = np.fromiter(map(log_density, counts), np.dtype((np.float64, 2**depth)))
+    sections: NDArray[np.float64], dimension: int, delay: int, depth: int
+) -> Distances:
+    """Symmetrised Kullback-Leibler divergences between normalised sections (section, time)."""
+    logs = np.empty((len(sections), 2**depth))
+    for first in range(0, len(sections), _TOGETHER):
+        some = slice(first, first + _TOGETHER)
+        logs[some] = log_density(cell_counts(sections[some], dimension, delay, depth))
     # Neighbours that no section tells apart count as one cell.
-    firsts = np.flatnonzero(np.concatenate([[True], (logs[:, 1:] != logs[:, :-1]).any(axis=0)]))
+    firsts = np.flatnonzero(np.append(True, (logs[:, 1:] != logs[:, :-1]).any(axis=0)))
     logs = logs.take(firsts, axis=1)
     masses = np.exp(logs)
     masses *= np.diff(firsts, append=2**depth)
     own = np.einsum("sc,sc->s", masses, logs)
-    return lambda some: own[some, None] + own - masses[some] @ logs.T - logs[some] @ masses.T
+
+    def between(rows: Indices, columns: Indices) -> NDArray[np.float64]:
+        there = masses[rows] @ logs[columns].T
+        back = there.T if np.array_equal(rows, columns) else logs[rows] @ masses[columns].T
+        return own[rows, None] + own[columns] - there - back
+
+    return between

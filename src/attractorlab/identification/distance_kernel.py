@@ -1,30 +1,48 @@
 """The compiled sums of Carroll's Eqs. 8 and 11, with one pair of fingerprints in each lane."""
 
+from collections.abc import Callable
+from functools import cache
 from typing import Any
 
-from attractorlab.compiled.kernel import kernel
-from attractorlab.compiled.lanes import NATIVE, load, magnitude, shape_of, sqrt, store, zeros
+from llvmlite import ir
 
-ABSOLUTE, EUCLIDEAN, PRINTED = range(3)
-WIDTH = 4 * NATIVE
-_SHAPE = shape_of(WIDTH)
+from attractorlab.compiled.cpu import NATIVE
+from attractorlab.compiled.machine_code import REAL, REALS, WHOLE, Code
+
+FORMS = ("absolute", "euclidean", "printed")
+WIDTH = 4 * NATIVE  # four sums at a time, since each addition waits for the last
 
 
-@kernel
-def fill_distances(form: int, rows: Any, columns: Any, distances: Any) -> None:
-    """``rows`` is (row, feature), and ``columns`` is (group, feature, lane)."""
-    zero = zeros(_SHAPE)
-    for group in range(len(columns)):
-        others = columns[group]
-        for row in range(len(rows)):
-            total = zero
-            for feature in range(rows.shape[1]):
-                mine, other = rows[row, feature], load(others, feature * WIDTH, zero)
-                if form == ABSOLUTE:
-                    total = total + magnitude(other - mine)
-                elif form == EUCLIDEAN:
-                    total = total + (other - mine) * (other - mine)
-                else:
-                    total = total + sqrt(magnitude(other * other - mine * mine))
-            at = row * distances.shape[1] + group * WIDTH
-            store(distances, at, sqrt(total) if form == EUCLIDEAN else total)
+@cache
+def distance_kernel(form: str) -> Callable[..., None]:
+    """``kernel(rows, row count, columns, groups, features, distances)``, given addresses.
+
+    ``rows`` is (row, feature), ``columns`` is (group, feature, lane), and ``distances`` is
+    (row, group, lane).
+    """
+    code = Code(REALS, WHOLE, REALS, WHOLE, WHOLE, REALS)
+    rows, row_count, columns, groups, features, distances = code.arguments
+    lanes = ir.VectorType(REAL, WIDTH)
+    magnitude, root = (
+        ir.Function(code.module, ir.FunctionType(lanes, [lanes]), f"llvm.{name}.v{WIDTH}f64")
+        for name in ("fabs", "sqrt")
+    )
+
+    def term(mine: Any, other: Any) -> Any:
+        if form == "printed":
+            squares = code.fsub(code.fmul(other, other), code.fmul(mine, mine))
+            return code.call(root, [code.call(magnitude, [squares])])
+        gap = code.fsub(other, mine)
+        return code.fmul(gap, gap) if form == "euclidean" else code.call(magnitude, [gap])
+
+    for group in code.loop(groups):
+        others = code.at(columns, code.mul(group, features), WIDTH)
+        for row in code.loop(row_count):
+            own, total = code.at(rows, row, features), [lanes(None)]
+            for feature in code.loop(features, total):
+                mine = code.read_spread(code.at(own, feature), WIDTH)
+                other = code.read(code.at(others, feature, WIDTH), WIDTH)
+                total[0] = code.fadd(total[0], term(mine, other))
+            place = code.at(distances, code.add(code.mul(row, groups), group), WIDTH)
+            code.write(code.call(root, total) if form == "euclidean" else total[0], place)
+    return code.compiled()

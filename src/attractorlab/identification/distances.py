@@ -6,36 +6,37 @@ import numpy as np
 from numpy.typing import NDArray
 
 from attractorlab.checks.errors import InputError
-from attractorlab.compiled.lanes import aligned_zeros
-from attractorlab.identification.distance_kernel import (
-    ABSOLUTE,
-    EUCLIDEAN,
-    PRINTED,
-    WIDTH,
-    fill_distances,
-)
+from attractorlab.compiled.cpu import aligned_zeros
+from attractorlab.identification.distance_kernel import FORMS, WIDTH, distance_kernel
 
-# Given the indices of some signals, their distances (those, all) to every signal.
-DistancesFrom = Callable[[NDArray[np.intp]], NDArray[np.float64]]
-_FORMS = {"absolute": ABSOLUTE, "euclidean": EUCLIDEAN, "printed": PRINTED}
+Indices = NDArray[np.intp]
+# Given rows and columns, that part of a symmetric matrix of distances, which is never held whole.
+Distances = Callable[[Indices, Indices], NDArray[np.float64]]
 
 
-def feature_distances(features: NDArray[np.float64], form: str = "absolute") -> DistancesFrom:
-    """Distances between the rows of (signal, feature), computed as they are asked for.
+def feature_distances(features: NDArray[np.float64], form: str = "absolute") -> Distances:
+    """Distances between the fingerprints of (..., feature), numbered in the order they lie in.
 
     "absolute" is Σ|a − b|. The paper prints Σ√(a² − b²), whose root can be of a negative number;
     "printed" is that with an absolute value.
     """
-    if form not in _FORMS:
-        raise InputError(f"distance must be one of {', '.join(_FORMS)}, not {form!r}")
-    count, size = features.shape
-    columns = aligned_zeros((-(-count // WIDTH), size, WIDTH))
-    group, lane = np.divmod(np.arange(count), WIDTH)
-    columns[group, :, lane] = features
+    if form not in FORMS:
+        raise InputError(f"distance must be one of {', '.join(FORMS)}, not {form!r}")
+    size = features.shape[-1]
+    flat = np.ascontiguousarray(features, np.float64).reshape(-1, size)
 
-    def distances_from(indices: NDArray[np.intp]) -> NDArray[np.float64]:
-        distances = np.empty((len(indices), len(columns) * WIDTH))
-        fill_distances(_FORMS[form], np.ascontiguousarray(features[indices]), columns, distances)
-        return distances[:, :count]
+    def between(rows: Indices, columns: Indices) -> NDArray[np.float64]:
+        groups = -(-len(columns) // WIDTH)
+        mine, others = flat[rows], aligned_zeros((groups, size, WIDTH))
+        others[:] = flat[np.resize(columns, (groups, WIDTH))].transpose(0, 2, 1)
+        found = np.empty((len(rows), groups * WIDTH))
+        distance_kernel(form)(
+            mine.ctypes.data, len(rows), others.ctypes.data, groups, size, found.ctypes.data
+        )
+        return found[:, : len(columns)]
 
-    return distances_from
+    return between
+
+
+def matrix_distances(matrix: NDArray[np.float64]) -> Distances:
+    return lambda rows, columns: matrix[np.ix_(rows, columns)]

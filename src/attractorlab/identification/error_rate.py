@@ -1,6 +1,7 @@
 """The probability of an identification error, P_E (Carroll's Eq. 12)."""
 
 from collections.abc import Iterator, Sequence
+from itertools import combinations_with_replacement
 from typing import NamedTuple
 
 import numpy as np
@@ -8,9 +9,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from attractorlab.checks.arrays import finite_array
 from attractorlab.checks.errors import InputError
-from attractorlab.identification.distances import DistancesFrom, feature_distances
+from attractorlab.identification.distances import Distances, feature_distances, matrix_distances
+from attractorlab.statistics.intervals import Estimate, resample_counts, rule_of_three
 
-_DISTANCES_HELD = 2**19
+_TILE = 320  # rows and columns of distances at a time, so that they stay in the cache
 
 
 class Mistakes(NamedTuple):
@@ -28,24 +30,29 @@ class Mistakes(NamedTuple):
         """P_E for each row of how often each section is drawn; none is paired with its own copy."""
         pairs = counts.sum(axis=1) ** 2 - (counts**2).sum(axis=1)
         wrong = (counts @ self.by_pair * counts).sum(axis=1)
-        # A draw of a single section has no pairs to judge.
-        unknown = np.full(len(counts), self.probability)
+        # A draw of a single section has no pairs to judge. Two sections are one pair, which
+        # every other draw repeats: that would be an interval of no width, so there is none.
+        unknown = np.full(len(counts), self.probability if len(self.by_pair) > 2 else np.nan)
         return np.divide(wrong, pairs * len(self.confusion), out=unknown, where=pairs > 0)
 
 
-def _by_reference(
-    distances_from: DistancesFrom, signals: int, sections: int
-) -> Iterator[NDArray[np.float64]]:
-    """For each l2 in turn, the distances (j, i, l1), computed a bounded number at a time."""
-    together = max(1, _DISTANCES_HELD // (signals**2 * sections))
-    indices = np.arange(signals * sections).reshape(signals, sections).T
-    for first in range(0, sections, together):
-        distances = distances_from(indices[first : first + together].ravel())
-        yield from distances.reshape(-1, signals, signals, sections)
+def _tiles(
+    distances: Distances, signals: int, sections: int
+) -> Iterator[tuple[slice, slice, NDArray[np.float64]]]:
+    """Some l2, some l1, and their distances (j, l2, i, l1). Each is computed once for both ways."""
+    size = max(1, _TILE // signals)
+    indices = np.arange(signals * sections).reshape(signals, sections)
+    blocks = [slice(first, first + size) for first in range(0, sections, size)]
+    for one, other in combinations_with_replacement(blocks, 2):
+        rows, columns = indices[:, one], indices[:, other]
+        tile = distances(rows.ravel(), columns.ravel())
+        yield one, other, tile.reshape(*rows.shape, *columns.shape)
+        if one != other:
+            yield other, one, tile.T.copy().reshape(*columns.shape, *rows.shape)
 
 
 def mistakes(
-    distances_from: DistancesFrom, signals: int, sections: int, lineups: Sequence[Sequence[int]]
+    distances: Distances, signals: int, sections: int, lineups: Sequence[Sequence[int]]
 ) -> list[Mistakes]:
     """Eq. 12 among the systems of each lineup. Signal s, section l has index s × sections + l."""
     found = [
@@ -55,37 +62,97 @@ def mistakes(
         )
         for lineup in lineups
     ]
-    for reference, distances in enumerate(_by_reference(distances_from, signals, sections)):
-        for lineup, (by_pair, confusion, rivals) in zip(lineups, found, strict=True):
-            among = distances[np.ix_(lineup, lineup)]  # (j, i, l1)
-            true = np.arange(len(lineup))
-            nearer = among < among[true, true]
-            nearer[:, :, reference] = False
-            rivals += nearer.sum(axis=2).T
-            wrong = nearer.any(axis=0)
-            by_pair[:, reference] = wrong.sum(axis=0)
-            system, section = np.nonzero(wrong)
-            np.add.at(confusion, (system, among[:, system, section].argmin(axis=0)), 1)
-            confusion[true, true] += sections - 1 - wrong.sum(axis=1)
+    chosen, distinct = list(map(np.array, lineups)), ~np.eye(sections, dtype=bool)
+    for references, tested, tile in _tiles(distances, signals, sections):
+        for lineup, (by_pair, confusion, rivals) in zip(chosen, found, strict=True):
+            among, own = tile[lineup], np.einsum("iaib->aib", tile)[:, lineup]
+            wrong = (among.min(axis=0)[:, lineup] < own) & distinct[references, None, tested]
+            by_pair[tested, references] = wrong.sum(axis=1).T
+            # Errors are few, so only they are looked into.
+            l2, system, l1 = np.nonzero(wrong)
+            against = among[:, l2, lineup[system], l1]
+            np.add.at(confusion.ravel(), system * len(lineup) + against.argmin(axis=0), 1)
+            rival, error = np.nonzero(against < own[wrong])
+            np.add.at(rivals.ravel(), system[error] * len(lineup) + rival, 1)
+    for each in found:
+        np.fill_diagonal(each.confusion, distinct.sum() - each.confusion.sum(axis=1))
     return found
 
 
+def error_bounds(
+    low: ArrayLike, high: ArrayLike, sections: int
+) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """The ends of P_E's interval, from those of its resamples and the sections of all systems.
+
+    With no error seen, every resample says 0; the rule of three bounds P_E instead.
+    """
+    high = np.fmin(high, 1)
+    return np.fmax(low, 0), np.where(high > 0, high, rule_of_three(sections))
+
+
 def matrix_error_probability(distances: NDArray[np.float64], systems: int) -> float:
-    """P_E from the square matrix of distances between all sections, ordered by system."""
+    """P_E from the symmetric matrix of distances between all sections, ordered by system."""
     sections = len(distances) // systems
-    return mistakes(distances.__getitem__, systems, sections, [range(systems)])[0].probability
+    return mistakes(matrix_distances(distances), systems, sections, [range(systems)])[0].probability
+
+
+def _mistakes_of(coefficients: ArrayLike, distance: str) -> Mistakes:
+    features = finite_array(coefficients, "coefficients", "system", "section", "coefficient")
+    systems, sections, _ = features.shape
+    if min(systems, sections) < 2:
+        raise InputError(f"P_E needs 2 or more systems and sections, not {systems} and {sections}")
+    return mistakes(feature_distances(features, distance), systems, sections, [range(systems)])[0]
 
 
 def error_probability(coefficients: ArrayLike, distance: str = "absolute") -> float:
-    """P_E for fingerprints (system, section, coefficient).
+    """The probability P_E that a section is taken for another system's (Carroll's Eq. 12).
 
-    It is the share of triples (i, l1, l2), l1 ≠ l2, in which section l1 of system i is nearer to
-    section l2 of another system than to section l2 of its own. ``distance`` is "absolute",
-    "euclidean" or "printed".
+    Parameters
+    ----------
+    coefficients : array (system, section, coefficient)
+        A fingerprint of each section: readout coefficients, or any other features.
+    distance : "absolute", "euclidean" or "printed"
+        Σ|a − b|, √Σ(a − b)², or Σ√|a² − b²|, which is nearest to the paper's Eq. 8 as printed.
+
+    Returns
+    -------
+    float
+        The share of triples (i, l1, l2), l1 ≠ l2, in which section l1 of system i is nearer to
+        section l2 of another system than to section l2 of its own.
+
+    Examples
+    --------
+    >>> error_probability([[[0.0], [1.0]], [[1.5], [5.0]]])
+    0.5
     """
-    features = finite_array(coefficients, "coefficients", "system", "section", "coefficient")
-    systems, sections, size = features.shape
-    if min(systems, sections) < 2:
-        raise InputError(f"P_E needs 2 or more systems and sections, not {systems} and {sections}")
-    distances_from = feature_distances(features.reshape(-1, size), distance)
-    return mistakes(distances_from, systems, sections, [range(systems)])[0].probability
+    return _mistakes_of(coefficients, distance).probability
+
+
+def error_probability_interval(
+    coefficients: ArrayLike, distance: str = "absolute", *, seed: int = 0
+) -> Estimate:
+    """P_E with its 95% interval, as in the workflow's results.
+
+    Parameters
+    ----------
+    coefficients, distance
+        As for `error_probability`.
+    seed : int
+        Seed of the 1,000 resamples of the section numbers.
+
+    Returns
+    -------
+    named tuple (value, low, high)
+        If no error was seen, ``high`` is 3 over the number of sections of all systems. Two
+        sections a system say nothing of the spread, and give an interval from 0 to 1.
+
+    Examples
+    --------
+    >>> apart = np.arange(3)[:, None, None] + np.zeros((3, 20, 1))
+    >>> error_probability_interval(apart)
+    Estimate(value=0.0, low=0.0, high=0.05)
+    """
+    found = _mistakes_of(coefficients, distance)
+    systems, sections = len(found.confusion), len(found.by_pair)
+    value, low, high = Estimate.of(found.resampled(resample_counts(sections, seed, "sections")))
+    return Estimate(value, *map(float, error_bounds(low, high, systems * sections)))

@@ -1,7 +1,7 @@
 """The sections that every method is given, and a reservoir's fits to them."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import xarray as xr
@@ -14,8 +14,6 @@ from attractorlab.reservoir.readout import fit_readouts, fitted_rows
 from attractorlab.reservoir.settings import ReadoutSettings
 from attractorlab.signals.sections import normalised
 from attractorlab.statistics.randomness import stream
-
-_SAMPLES_HELD = 5_000_000
 
 
 @dataclass(frozen=True)
@@ -33,24 +31,32 @@ class Sections:
         """Sections of each signal."""
         return self.signals.sizes["section"]
 
-    def _of(self, name: str) -> NDArray[np.float64]:
-        x = self.signals.x.sel(signal=name)[:, : self.length].values
-        try:
-            x = normalised(x) if self.normalise else x.copy()
-        except InputError as error:
-            raise InputError(f"flow {name}: {error}") from None
-        for number, section in enumerate(x if self.noise else ()):
-            draws = stream(self.seed, "noise", name, number).standard_normal(len(section))
-            section += self.noise * section.std() * draws
-        return x
+    @cached_property
+    def values(self) -> NDArray[np.float64]:
+        """(signal × section, time), read-only since every method shares them."""
+        names, recorded = self.signals.signal.values.tolist(), self.signals.x.variable
+        if self.length > recorded.sizes["time"]:
+            raise InputError(
+                f"{self.length} samples a section were asked for, but signals.section_length is "
+                f"{recorded.sizes['time']}"
+            )
+        values = np.empty((len(names), self.each, self.length))
+        for index, (name, x) in enumerate(zip(names, values, strict=True)):
+            clean = recorded[index, :, : self.length].values
+            try:
+                x[:] = normalised(clean) if self.normalise else clean
+            except InputError as error:
+                raise InputError(f"signal {name}: {error}") from None
+            for number, section in enumerate(x if self.noise else ()):
+                draws = stream(self.seed, "noise", name, number).standard_normal(self.length)
+                section += self.noise * section.std() * draws
+        values.flags.writeable = False
+        return values.reshape(-1, self.length)
 
-    def groups(self) -> Iterator[tuple[slice, NDArray[np.float64]]]:
-        """A few signals at a time, to bound the memory: which, and (signal × section, time)."""
-        names = self.signals.signal.values.tolist()
-        size = max(1, _SAMPLES_HELD // (self.each * self.length))
-        for first in range(0, len(names), size):
-            some = slice(first, first + size)
-            yield some, np.concatenate([self._of(name) for name in names[some]])
+    def describe(self, row: int) -> str:
+        signal, section = divmod(row, self.each)
+        noisy = f", at noise {self.noise:g}" if self.noise else ""
+        return f"section {section} of signal {self.signals.signal.values[signal]}{noisy}"
 
 
 def fit_sections(
@@ -58,12 +64,9 @@ def fit_sections(
 ) -> Fit:
     """Fits over (signal, section, delay, ...), given ``delays`` (signal, delay)."""
     rows = fitted_rows(sections.length, readout.transient, readout.max_delay)
-    fits = [
-        fit_readouts(reservoir, x, delays[some].repeat(sections.each, axis=0), rows, readout.ridge)
-        for some, x in sections.groups()
-    ]
-    wholes = map(np.concatenate, zip(*fits, strict=True))
-    return Fit(*(whole.reshape(-1, sections.each, *whole.shape[1:]) for whole in wholes))
+    each = delays.repeat(sections.each, axis=0)
+    fit = fit_readouts(reservoir, sections.values, each, rows, readout.ridge)
+    return Fit(*(part.reshape(-1, sections.each, *part.shape[1:]) for part in fit))
 
 
 def fingerprints(
@@ -71,8 +74,6 @@ def fingerprints(
 ) -> NDArray[np.float64]:
     """The coefficients (signal, section, delay, coefficient). A diverged run is an error."""
     found = fit_sections(reservoir, sections, delays, readout).coefficients
-    if not np.isfinite(found).all():
-        signal, section, *_ = np.argwhere(~np.isfinite(found))[0]
-        name = sections.signals.signal.values[signal]
-        raise reservoir.divergence(f"section {section} of flow {name}, at noise {sections.noise:g}")
+    if (diverged := ~np.isfinite(found).all(axis=(2, 3))).any():
+        raise reservoir.divergence(sections.describe(int(diverged.argmax())))
     return found

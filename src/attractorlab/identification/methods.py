@@ -1,22 +1,77 @@
 """P_E of each method at one length, noise level and network: a point of Figs. 8 to 10."""
 
+from collections.abc import Callable, Iterator, Mapping
+
 import numpy as np
 import xarray as xr
+from numpy.typing import NDArray
 
 from attractorlab.identification.control import control_features
-from attractorlab.identification.delay_sweeps import at_delays, score_delay_rules, target_delays
+from attractorlab.identification.delay_sweeps import at_delays, target_delays
 from attractorlab.identification.density import density_distances
+from attractorlab.identification.distances import Distances, feature_distances, matrix_distances
 from attractorlab.identification.experiment import Sections, fingerprints
-from attractorlab.identification.gather import DELAY_RULES, stacked
-from attractorlab.identification.scores import score, score_features
+from attractorlab.identification.own_features import own_features
+from attractorlab.identification.scores import DELAY_RULES, published, score_each
 from attractorlab.identification.settings import Setup
 from attractorlab.reservoir.model import Reservoir
+from attractorlab.signals.readings import lineups
 from attractorlab.signals.sections import normalised
 
+Floats = NDArray[np.float64]
+# More methods, each a function from the sections (section, time) to the distances between all.
+Matrices = Mapping[str, Callable[[Floats], Floats]]
 
-def for_every_delay_rule(scores: xr.Dataset) -> xr.Dataset:
-    """The scores of a method that uses no τi."""
-    return stacked([scores] * len(DELAY_RULES), "delay_rule", DELAY_RULES)
+
+def _without_reservoir(method: str, sections: Sections, setup: Setup) -> Distances:
+    """By the control, a density method, or one of ``setup.features``."""
+    comparison, x = setup.comparison, sections.values
+    if method in ("density", "density_untuned"):
+        unit = x if sections.normalise and not sections.noise else normalised(x)
+        return density_distances(unit, **getattr(comparison, method).model_dump())
+    if method == "control":
+        return feature_distances(control_features(x, comparison.control_lags), comparison.distance)
+    features = own_features(method, setup.features[method], sections)
+    return feature_distances(features, comparison.distance)
+
+
+def method_distances(
+    signals: xr.Dataset,
+    statistics: xr.Dataset,
+    network: xr.Dataset,
+    setup: Setup,
+    methods: list[str],
+    length: int,
+    noise: float,
+    coefficients: xr.Dataset | None = None,
+    rules: int = len(DELAY_RULES),
+    matrices: Matrices | None = None,
+) -> Iterator[Distances]:
+    """The distances between sections by each method, under each of the first ``rules`` delay rules.
+
+    ``coefficients``, if given, are the configured nodes' for these very sections.
+    """
+    comparison = setup.comparison
+    sections = Sections(signals, length, noise, comparison.normalise, setup.seed)
+    delays = target_delays(
+        statistics, comparison.common_delay, comparison.added_delay, setup.readout.max_delay
+    )[:, :rules]
+    for method in methods:
+        if matrices and method in matrices:
+            yield from [matrix_distances(matrices[method](sections.values))] * rules
+        elif method not in (setup.node, "sigmoid"):
+            yield from [_without_reservoir(method, sections, setup)] * rules
+        elif method == setup.node and coefficients is not None:
+            known = coefficients.coefficients.values
+            yield from (
+                feature_distances(at_delays(known, d), comparison.distance) for d in delays.T
+            )
+        else:
+            reservoir = Reservoir(network.A, network.W, **setup.dynamics.options(method))
+            found = fingerprints(reservoir, sections, delays, setup.readout)
+            yield from (
+                feature_distances(found[:, :, r], comparison.distance) for r in range(rules)
+            )
 
 
 def score_methods(
@@ -28,32 +83,28 @@ def score_methods(
     length: int,
     noise: float,
     coefficients: xr.Dataset | None = None,
+    paper_only: bool = False,
+    matrices: Matrices | None = None,
 ) -> xr.Dataset:
-    """``coefficients``, if given, are the cubic nodes' for these very sections."""
-    comparison, seed = setup.comparison, setup.seed
-    sections = Sections(signals, length, noise, comparison.normalise, seed)
-    delays = target_delays(
-        statistics, comparison.common_delay, comparison.added_delay, setup.readout.max_delay
+    """The scores of each method, with ``error_probability`` and its interval over ``method``.
+
+    ``paper_only`` leaves out our additions, the common delay and the second starts, and their cost.
+    """
+    rules = DELAY_RULES[:1] if paper_only else DELAY_RULES
+    if paper_only:
+        used = {"signal": next(iter(lineups(signals).values()))}
+        signals, statistics = signals.isel(used), statistics.isel(used)
+        coefficients = coefficients and coefficients.isel(used)
+    each = method_distances(
+        signals,
+        statistics,
+        network,
+        setup,
+        methods,
+        length,
+        noise,
+        coefficients,
+        len(rules),
+        matrices,
     )
-
-    def score_method(method: str) -> xr.Dataset:
-        if method == "control":
-            features = np.vstack(
-                [control_features(x, comparison.control_lags) for _, x in sections.groups()]
-            )
-            return for_every_delay_rule(
-                score_features(features, comparison.distance, signals, seed)
-            )
-        if method == "density":
-            rows = (row for _, x in sections.groups() for row in normalised(x))
-            return for_every_delay_rule(
-                score(density_distances(rows, **comparison.density.model_dump()), signals, seed)
-            )
-        if method == "cubic" and coefficients is not None:
-            found = at_delays(coefficients, delays)
-        else:
-            reservoir = Reservoir(network.A, network.W, **setup.dynamics.options(method))
-            found = fingerprints(reservoir, sections, delays, setup.readout)
-        return score_delay_rules(found, comparison.distance, signals, seed)
-
-    return stacked([score_method(method) for method in methods], "method", methods)
+    return published(score_each(each, signals, setup.seed, method=methods, delay_rule=rules))

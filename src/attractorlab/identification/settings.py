@@ -1,8 +1,10 @@
 """The settings of the identification experiments."""
 
-from typing import Annotated, Literal
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, StrictBool
+from pydantic import AfterValidator, Field, JsonValue, StrictBool, model_validator
 
 from attractorlab.checks.settings import (
     Ascending,
@@ -13,9 +15,65 @@ from attractorlab.checks.settings import (
     Settings,
     Whole,
 )
+from attractorlab.reservoir.nodes import NODE_TYPES
 from attractorlab.reservoir.settings import Nodes, NodeSettings, ReadoutSettings
 
-PAPER_METHODS = ("cubic", "sigmoid", "density", "control")
+NODE_METHODS = (*NODE_TYPES, "formula")
+_TAKEN = {*NODE_METHODS, "density", "density_untuned", "control", "signal_distances"}
+
+
+class FeatureFunction(Settings):
+    """A user's function from sections (section, time) to features (section, feature)."""
+
+    function: str = Field(description="FILE.py:FUNCTION or MODULE:FUNCTION")
+    options: dict[str, JsonValue] = Field({}, description="Keywords that it is called with")
+
+    @property
+    def place(self) -> str:
+        return self.function.rpartition(":")[0]
+
+    @property
+    def name(self) -> str:
+        return self.function.rpartition(":")[2]
+
+    @property
+    def is_file(self) -> bool:
+        return self.place.endswith(".py")
+
+    @property
+    def source(self) -> Path:
+        """The file that defines it, found without running it."""
+        if self.is_file:
+            return Path(self.place).expanduser()
+        try:
+            found = find_spec(self.place)
+        except ImportError:
+            found = None
+        if not found or not found.origin:
+            raise ValueError(f"no module {self.place} is installed; name a file as FILE.py")
+        return Path(found.origin)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_text(cls, given: Any) -> Any:
+        return {"function": given} if isinstance(given, str) else given
+
+    @model_validator(mode="after")
+    def _exists(self) -> Self:
+        if not (self.place and self.name.isidentifier()):
+            raise ValueError(f"must be FILE.py:FUNCTION or MODULE:FUNCTION, not {self.function}")
+        if not self.source.is_file():
+            raise ValueError(f"{self.source}: no such file")
+        return self
+
+
+def _refuse_our_names(features: dict[str, FeatureFunction]) -> dict[str, FeatureFunction]:
+    if taken := _TAKEN & set(features):
+        raise ValueError(f"{min(taken)} is the name of a built-in method; choose another")
+    return features
+
+
+Features = Annotated[dict[str, FeatureFunction], AfterValidator(_refuse_our_names)]
 
 
 class DensitySettings(Settings):
@@ -34,7 +92,13 @@ class ComparisonSettings(Settings):
     )
     common_delay: Natural = Field(4, description="Stands for every τi where a common τ is scored")
     control_lags: Count = Field(10, description="Autocorrelation lags in the control")
-    density: DensitySettings = Field(DensitySettings(), description="The density method")
+    density: DensitySettings = Field(
+        DensitySettings(), description="The density method, with the best of 12 embeddings"
+    )
+    density_untuned: DensitySettings = Field(
+        DensitySettings(dimension=3, delay=2),
+        description="The same with the flows' dimension and the delay of Fig. 2",
+    )
 
 
 class Setup(Settings):
@@ -44,11 +108,30 @@ class Setup(Settings):
     readout: ReadoutSettings
     comparison: ComparisonSettings
     seed: int
+    features: Features = Field({})
+    feature_files: list[Path] = Field([], description="So that their content counts in a job's key")
+
+    @property
+    def node(self) -> str:
+        """The name, as a method, of the reservoir with the configured nodes."""
+        return self.dynamics.name
+
+    def methods(self, sweep: str) -> list[str]:
+        """Those of the sweep over "length", "nodes" or "noise", the configured nodes first."""
+        others = {
+            "length": ["sigmoid", "density", "density_untuned", "control", *self.features],
+            "noise": ["control", *self.features],
+            "nodes": [],
+        }
+        return list(dict.fromkeys([self.node, *others[sweep]]))
 
 
 class IdentificationSettings(Settings):
     comparison: ComparisonSettings = Field(
         ComparisonSettings(), description="How sections are compared"
+    )
+    features: Features = Field(
+        {}, description="Your functions to score beside the reservoir, as NAME: FILE.py:FUNCTION"
     )
     delays: Annotated[list[Natural], Distinct, Ascending] = Field(
         list(range(13)), description="Values of τ (Fig. 5)"

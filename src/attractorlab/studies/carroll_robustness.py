@@ -4,7 +4,8 @@ from functools import cache
 
 import xarray as xr
 
-from attractorlab.claims.carroll import CLAIMS, PAPER, Evidence
+from attractorlab.claims.carroll import PAPER, claims
+from attractorlab.claims.carroll_evidence import Evidence
 from attractorlab.claims.verdicts import judge
 from attractorlab.identification.delay_sweeps import (
     extract_coefficients,
@@ -15,13 +16,14 @@ from attractorlab.identification.gather import gather
 from attractorlab.identification.methods import score_methods
 from attractorlab.identification.settings import Setup
 from attractorlab.identification.tuning import sweep_time_constant
-from attractorlab.reservoir.selection import select_network
+from attractorlab.reservoir.selection import selected_network
 from attractorlab.reservoir.settings import SelectionSettings
 from attractorlab.signals.flow import Flow, Sampling
+from attractorlab.signals.readings import lineups
 from attractorlab.studies.settings import RobustnessSettings
 
 # What the criteria ask for.
-_ADDED_DELAYS, _NOISE, _METHODS = [0, 2, 4], [0, 0.2], ["cubic", "sigmoid", "density"]
+_ADDED_DELAYS, _NOISE = [0, 2, 4], [0, 0.2]
 
 
 def judge_variant(
@@ -33,49 +35,44 @@ def judge_variant(
     sampling: Sampling,
     selection: SelectionSettings,
     setup: Setup,
+    length: int,
+    noise: float,
     grid: RobustnessSettings,
     delay_rule: str,
 ) -> xr.Dataset:
-    signals, length = signals.isel(section=slice(grid.sections)), signals.sizes["time"]
-    dynamics, readout, comparison, seed = (
-        setup.dynamics,
-        setup.readout,
-        setup.comparison,
-        setup.seed,
-    )
+    """The verdicts with the default starts, and each system's "own" delay or a "common" one."""
+    default = next(iter(lineups(signals).values()))
+    signals = signals.isel(signal=default, section=slice(grid.sections))
+    statistics = statistics.isel(signal=default)
+    dynamics, readout, seed = setup.dynamics, setup.readout, setup.seed
+    normalise, distance = setup.comparison.normalise, setup.comparison.distance
     selection = selection.model_copy(update={"candidates": grid.candidates})
 
     @cache
     def network(size: int) -> xr.Dataset:
-        return select_network(size, flow, sampling, length, selection, dynamics, readout, seed)
+        return selected_network(size, flow, sampling, length, selection, dynamics, readout, seed)
 
-    coefficients = extract_coefficients(
-        signals, network(nodes), dynamics, readout, comparison.normalise
-    )
+    found = extract_coefficients(signals, network(nodes), dynamics, readout, normalise, noise, seed)
+    centre = {"length": length, "nodes": nodes, "noise": noise}
 
-    def point(
-        methods: list[str], samples: int = length, size: int = nodes, noise: float = 0
-    ) -> xr.Dataset:
-        known = coefficients if (samples, size, noise) == (length, nodes, 0) else None
+    def point(methods: list[str], at: dict[str, float]) -> xr.Dataset:
+        known, size, samples = found if at == centre else None, int(at["nodes"]), int(at["length"])
         return score_methods(
-            signals, statistics, network(size), setup, methods, samples, noise, known
+            signals, statistics, network(size), setup, methods, samples, at["noise"], known
         )
 
-    cubic = _METHODS[:1]
-    scores = {
-        "delay": sweep_delay(
-            coefficients, coefficients.delay.values.tolist(), comparison.distance, seed
-        ),
-        "added_delay": sweep_added_delay(coefficients, statistics, _ADDED_DELAYS, comparison, seed),
-        "length": gather(
-            [point(_METHODS, samples=n) for n in grid.lengths], "length", grid.lengths, _METHODS
-        ),
-        "nodes": gather([point(cubic, size=m) for m in grid.nodes], "nodes", grid.nodes, cubic),
-        "noise": gather([point(cubic, noise=level) for level in _NOISE], "noise", _NOISE, cubic),
+    sweeps = {
+        "delay": sweep_delay(found, found.delay.values.tolist(), distance, seed),
+        "added_delay": sweep_added_delay(found, statistics, _ADDED_DELAYS, setup.comparison, seed),
     }
+    for name, values in {"length": grid.lengths, "nodes": grid.nodes, "noise": _NOISE}.items():
+        methods = [method for method in setup.methods(name) if method != "control"]
+        points = [point(methods, centre | {name: value}) for value in values]
+        sweeps[name] = gather(points, name, values, methods)
     training = sweep_time_constant(
-        signals, network(nodes), grid.tuning, dynamics, readout, comparison.normalise, seed
+        signals, network(nodes), grid.tuning, dynamics, readout, normalise, seed, noise
     )
-    return judge(
-        PAPER, CLAIMS, Evidence(statistics, lyapunov, training, scores, delay_rule=delay_rule), {}
+    evidence = Evidence(
+        statistics, lyapunov, training, sweeps, point([setup.node], centre), delay_rule=delay_rule
     )
+    return judge(PAPER, claims(evidence), evidence)

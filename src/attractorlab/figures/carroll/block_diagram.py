@@ -4,14 +4,13 @@ import numpy as np
 import xarray as xr
 from matplotlib.patches import FancyBboxPatch
 
-from attractorlab.figures.style import BLUE, GREY, ORANGE, PAGE, Plate, panels, styled
+from attractorlab.figures.style import BLUE, GREY, ORANGE, PAGE, CaptionedFigure, panels
 
 _SHOWN = 9
 
 
-@styled
-def draw(network: xr.Dataset) -> Plate:
-    figure, axes = panels(width=PAGE, height=2.3)
+def draw_block_diagram(network: xr.Dataset) -> CaptionedFigure:
+    figure, axes = panels(width=PAGE, height=2.8)
     axes.set(xlim=(0, 14.4), ylim=(-2.4, 2.2), aspect="equal")
     axes.axis("off")
 
@@ -53,7 +52,7 @@ def draw(network: xr.Dataset) -> Plate:
     arrow((11.5, 0), (12.4, 0))
     label(13.4, 0, "coefficients $\\mathbf{C}$:\nthe fingerprint")
     errors = network.training_error
-    return Plate(
+    return CaptionedFigure(
         figure,
         "A reservoir computer",
         f"The network has {network.sizes['node']} nodes, and is the best of {errors.size} random "

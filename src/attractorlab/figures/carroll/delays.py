@@ -2,51 +2,29 @@
 
 import xarray as xr
 
-from attractorlab.figures.error_curves import (
-    error_curve,
-    least_and_most,
-    reading_panels,
-    shared_legend,
+from attractorlab.figures.carroll.error_figures import Sweep, figure_and_companion
+from attractorlab.figures.style import CaptionedFigure, styled
+
+_DELAY = Sweep(
+    "delay",
+    "τ",
+    "Delay τ of the fitted signal (samples)",
+    "Probability of error against the delay",
+    "A delayed target does better than τ = 0, and the least error is at τ = 4 to 7.",
 )
-from attractorlab.figures.style import BLUE, ORANGE, Plate, styled
+_ADDED_DELAY = Sweep(
+    "added_delay",
+    "τ_add",
+    "Added delay $τ_{add}$ (samples)",
+    "Probability of error against the added delay",
+    "With τ_add added to the delay that each system's autocorrelation suggests, the error is "
+    "least at τ_add = 2.",
+)
 
 
 @styled
-def draw_delay(scores: xr.Dataset) -> Plate:
-    figure, readings = reading_panels(scores, "Delay τ of the target (samples)")
-    for axes, resampled in readings:
-        error_curve(axes, resampled, scores.sections, color=BLUE, marker="o")
-    shared_legend(figure)
-    return Plate(
-        figure,
-        "Probability of error against the delay",
-        least_and_most(scores, "delay", "τ"),
-        "A delayed target does better than τ = 0, and the least error is at τ = 4 to 7.",
-    )
-
-
-@styled
-def draw_added_delay(scores: xr.Dataset) -> Plate:
-    figure, readings = reading_panels(scores, "Added delay $\\tau_{add}$ (samples)")
-    for axes, resampled in readings:
-        own, common = resampled.transpose("delay_rule", ...)
-        error_curve(
-            axes, own, scores.sections, color=BLUE, marker="o", label="each system's own $\\tau_i$"
-        )
-        error_curve(
-            axes,
-            common,
-            scores.sections,
-            color=ORANGE,
-            marker="s",
-            linestyle="--",
-            label="a common τ",
-        )
-    shared_legend(figure)
-    return Plate(
-        figure,
-        "Probability of error against the added delay",
-        f"{least_and_most(scores, 'added_delay', 'τ_add')} An unknown signal's τi is not known, so "
-        "the paper's rule leaks the label; the dashed curve gives every system the same delay.",
-        "With each system's own τi, the error is least at τ_add = 2.",
-    )
+def draw(delay: xr.Dataset, added_delay: xr.Dataset) -> dict[str, CaptionedFigure]:
+    return {
+        **figure_and_companion("fig05", delay, _DELAY),
+        **figure_and_companion("fig07", added_delay, _ADDED_DELAY),
+    }

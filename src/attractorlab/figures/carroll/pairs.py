@@ -2,54 +2,47 @@
 
 import numpy as np
 import xarray as xr
+from matplotlib.colors import LogNorm
 
-from attractorlab.figures.error_curves import METHODS
-from attractorlab.figures.style import PAGE, Plate, panels, plain, styled
+from attractorlab.claims.carroll_evidence import decimal
+from attractorlab.figures.error_curves import method_lines
+from attractorlab.figures.style import PAGE, CaptionedFigure, panels, table_of
+from attractorlab.figures.system_maps import label_room, most_confused, system_map
 
-_APART = 0.05
-_LISTED = 8
+_LISTED = 5
+_ANNOTATED = 8  # systems whose cells have room for a number
+_TICKS = (0.0001, 0.001, 0.01, 0.1, 0.5)
 
 
-@styled
-def draw(scores: xr.Dataset) -> Plate:
-    names = scores.system.values
-    labels, tilt = list(map(plain, names)), 90 * (max(map(len, names)) > 2)
-    figure, row = panels(1, 2, width=PAGE, height=3.5, sharey=True)
-    found = []
-    for letter, axes, method in zip("ab", row, ("cubic", "control"), strict=True):
-        one_way = scores.pair_error.sel({"method": method, "delay_rule": "common"}).values
-        errors = (one_way + one_way.T) / 2
-        image = axes.imshow(
-            np.ma.masked_where(np.eye(len(names), dtype=bool), errors),
-            vmin=0,
-            vmax=0.5,
-            aspect="auto",
+def draw_pairs(scores: xr.Dataset) -> CaptionedFigure:
+    lines = method_lines([scores["method"].item(0), "control"])
+    one_way = scores.pair_error.sel({"method": list(lines), "delay_rule": "common"}, drop=True)
+    errors = one_way.copy(data=(one_way.values + one_way.values.swapaxes(1, 2)) / 2)
+    names, shown = scores.system.values, most_confused(errors.values)
+    height = 3.9 + label_room(names[shown])
+    figure, row = panels(1, 2, width=PAGE, height=height, sharey=True)
+    scale, found = LogNorm(_TICKS[0], _TICKS[-1]), []
+    for letter, axes, line, pairs in zip("ab", row, lines.values(), errors.values, strict=True):
+        some = np.where(np.eye(len(shown)), np.nan, pairs[np.ix_(shown, shown)])
+        image = system_map(axes, some, names[shown], scale)
+        axes.set_title(f"({letter}) {line['label'].capitalize()}")
+        for i, j in np.argwhere(some >= 0) if len(shown) <= _ANNOTATED else ():
+            colour = "white" if some[i, j] < 0.02 else "black"
+            axes.text(j, i, f"{some[i, j]:.2f}", ha="center", va="center", size=8, color=colour)
+        confused = sorted(np.argwhere(np.triu(pairs)).tolist(), key=lambda at: -pairs[*at])
+        worst = "; ".join(
+            f"{names[i]} and {names[j]} ({decimal(pairs[i, j])})" for i, j in confused[:_LISTED]
         )
-        axes.set_xticks(range(len(names)), labels, rotation=tilt)
-        axes.set_yticks(range(len(names)), labels)
-        axes.set(title=f"({letter}) {METHODS[method]['label'].capitalize()}", xlabel="System")
-        for (i, j), error in np.ndenumerate(errors if len(names) <= 10 else []):
-            if i != j:
-                axes.text(
-                    j,
-                    i,
-                    f"{error:.2f}",
-                    ha="center",
-                    va="center",
-                    size=6,
-                    color="w" if error < 0.3 else "k",
-                )
-        close = [f"{names[i]} and {names[j]}" for i, j in np.argwhere(np.triu(errors) > _APART)]
-        listed = "; ".join(close[:_LISTED]) + f"; and {len(close) - _LISTED} more" * (
-            len(close) > _LISTED
-        )
-        found.append(
-            f"Pairs above {_APART} for the {METHODS[method]['label']}: {listed or 'none'}."
-        )
-    row[0].set_ylabel("System")
-    figure.colorbar(image, ax=row, label="$P_E$ between the two (chance is 0.5)", shrink=0.8)
-    return Plate(
+        found.append(f"Worst for the {line['label']}: {worst or 'no pair is ever confused'}.")
+    label = "$P_E$ between the two (chance is 0.5)"
+    bar = figure.colorbar(image, ax=row, label=label, extend="min", aspect=30)
+    bar.set_ticks(_TICKS, labels=list(map(decimal, _TICKS)))
+    bar.minorticks_off()
+    if len(shown) < len(names):
+        found.append(f"The {len(shown)} most confused of {len(names)} systems are drawn.")
+    return CaptionedFigure(
         figure,
         "Which two systems can be told apart",
         f"On whole sections, with a common delay. {' '.join(found)}",
+        table=table_of(errors.rename(taken_for="rival")),
     )

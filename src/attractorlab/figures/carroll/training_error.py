@@ -1,67 +1,100 @@
 """Fig. 4: the training error against the time constant."""
 
+import numpy as np
 import xarray as xr
-from matplotlib.ticker import MaxNLocator
+from matplotlib.axes import Axes
 
-from attractorlab.figures.style import BLUE, GREY, PAGE, RED, Plate, band, panels, styled
-from attractorlab.signals.readings import lineups
+from attractorlab.claims.carroll_evidence import ALIGNMENTS, by_system, decimal
+from attractorlab.figures.style import (
+    BLUE,
+    GREY,
+    PAGE,
+    RED,
+    CaptionedFigure,
+    band,
+    log_axis,
+    panels,
+    table_of,
+)
 from attractorlab.statistics.intervals import with_interval
 
+_LABEL = "Time constant λ"
 
-@styled
-def draw(errors: xr.Dataset) -> Plate:
-    systems = errors.isel(signal=next(iter(lineups(errors).values())))
-    x, single = systems.time_constant, systems.single_step_error
-    mean = with_interval("error", "E_T", systems.training_error.mean("signal", skipna=False))
-    figure, (left, right) = panels(1, 2, width=PAGE, height=2.8, width_ratios=(3, 2))
-    each = left.plot(x, systems.training_error.isel(resample=0), color=GREY, linewidth=0.3)
-    each[0].set_label("each system")
-    band(
-        left,
-        x,
-        mean.error,
-        mean.error_low,
-        mean.error_high,
-        color=BLUE,
-        marker="o",
-        label="mean, with substeps",
+
+def _mean(errors: xr.Dataset, alignment: str) -> xr.Dataset:
+    return with_interval(alignment, "", by_system(errors[alignment]).mean("system", skipna=False))
+
+
+def _error_axis(axes: Axes, errors: xr.DataArray) -> None:
+    """Logarithmic, over at least a decade, so that it has a label."""
+    values = errors.values[errors.values > 0]
+    low, high = (values.min() / 1.5, values.max() * 1.5) if values.size else (0.1, 1)
+    log_axis(axes, min(low, high / 10), high)
+    axes.set(xlabel=_LABEL, ylabel="Training error $E_T$")
+
+
+def _least(errors: xr.Dataset, alignment: str) -> str:
+    mean = _mean(errors, alignment)[alignment]
+    if mean.isnull().all():
+        return f"With {ALIGNMENTS[alignment]}, some system diverges at every λ."
+    best = mean.idxmin().item()
+    edge = ", the end of the sweep" * (best in mean.time_constant.values[[0, -1]])
+    return (
+        f"With {ALIGNMENTS[alignment]}, the mean is least ({decimal(mean.min())}) at "
+        f"λ = {best:g}{edge}."
     )
-    left.plot(
-        x,
-        single.mean("signal", skipna=False),
-        "s--",
-        color=RED,
-        markerfacecolor="white",
-        label="mean, one step (while none diverges)",
-    )
-    left.set(
-        xlabel="Time constant λ",
-        ylabel="Training error $E_T$",
-        yscale="log",
-        title="(a) Target equal to the input",
-    )
-    left.legend()
-    diverged = single.isnull().sum("signal")
-    right.plot(x, diverged, "s--", color=RED, markerfacecolor="white", label="one step")
-    right.plot(
-        x,
-        systems.training_error.isel(resample=0).isnull().sum("signal"),
-        "o-",
-        color=BLUE,
-        label="with substeps",
-    )
-    right.set(xlabel="Time constant λ", ylabel="Systems that diverge", title="(b) Stability of RK4")
-    right.yaxis.set_major_locator(MaxNLocator(integer=True))
-    right.legend()
-    near = abs(x - 7).idxmin().item()
-    return Plate(
+
+
+def _steps(errors: xr.Dataset) -> str:
+    if not errors.substeps:
+        return "These nodes are a map, on which λ has no effect."
+    return f"Every λ has {errors.substeps} Runge-Kutta steps a sample."
+
+
+def draw_training_error(errors: xr.Dataset) -> CaptionedFigure:
+    mean = _mean(errors, "training_error")
+    figure, axes = panels()
+    _error_axis(axes, mean.training_error)
+    band(axes, mean.time_constant, *mean.data_vars.values(), marker="o")
+    return CaptionedFigure(
         figure,
         "Training error against the time constant",
-        f"With substeps, the mean E_T is least ({mean.error.min():.2g}) at λ = "
-        f"{mean.error.idxmin().item():g}, and {mean.error.sel(time_constant=near):.2g} at λ = "
-        f"{near:g}. There, with one RK4 step a sample, {diverged.sel(time_constant=near).item()} "
-        f"of {systems.sizes['signal']} systems diverge. A kink marks where the number of substeps "
-        "rises.",
-        "The mean is small at λ = 7, with RK4 at step 0.1, and every system's minimum is near "
-        "there.",
+        f"The mean over {by_system(errors).sizes['system']} systems, in its 95% band. "
+        + " ".join([*(_least(errors, alignment) for alignment in ALIGNMENTS), _steps(errors)])
+        + " The first is drawn here, and both in the companion figure.",
+        "The mean is small at λ = 7, and every system's minimum is near there.",
+        table_of(mean),
+    )
+
+
+def draw_training_readings(errors: xr.Dataset) -> CaptionedFigure:
+    systems, x = by_system(errors).isel(resample=0), errors.time_constant.values
+    figure, (*both, right) = panels(1, 3, width=PAGE + 1, height=3.6)
+    titles = ("(a) Fitted after it is taken in", "(b) Fitted before")
+    for axes, alignment, title in zip(both, ALIGNMENTS, titles, strict=True):
+        each = systems[alignment].transpose("time_constant", ...)
+        _error_axis(axes, each)
+        axes.plot(x, each, color=GREY, linewidth=0.5)[0].set_label("each system")
+        best = each.fillna(np.inf).argmin("time_constant").values
+        axes.plot(x[best], each.min("time_constant"), "k.", label="its least")
+        band(axes, x, *_mean(errors, alignment).data_vars.values(), linewidth=2.5, label="mean")
+        axes.set_title(title)
+    diverged = systems.single_step_error.isnull().sum("system")
+    right.plot(x, diverged, "s--", color=RED, markerfacecolor="white", label="one step a sample")
+    ours = systems.training_error.isnull().sum("system")
+    right.plot(x, ours, "o-", color=BLUE, markersize=3.5, label="our substeps")
+    right.set(xlabel=_LABEL, ylabel="Systems that diverge", title="(c) Stability")
+    right.locator_params("y", integer=True, min_n_ticks=1)
+    handles = [line for axes in (both[0], right) for line in axes.get_legend_handles_labels()[0]]
+    figure.legend(handles=handles, loc="outside lower center", ncols=5)
+    near = abs(x - 7).argmin()
+    return CaptionedFigure(
+        figure,
+        "Training error against the time constant, under other readings",
+        "The paper does not say whether the readout fits a sample from the nodes' state after or "
+        f"before they take it in. (a) {_least(errors, 'training_error')} (b) "
+        f"{_least(errors, 'training_error_before')} {_steps(errors)} (c) With the paper's one "
+        f"step, {diverged.item(near)} of {systems.sizes['system']} systems diverge at "
+        f"λ = {x[near]:g}.",
+        table=table_of(systems),
     )

@@ -7,20 +7,20 @@ import xarray as xr
 
 from attractorlab.claims.firmness import firmness_table
 from attractorlab.claims.verdicts import FAILS, HOLDS, INCONCLUSIVE
-from attractorlab.figures.style import BLUE, GREY, PAGE, RED, Plate, panels, plain, styled
+from attractorlab.figures.style import BLUE, GREY, PAGE, RED, CaptionedFigure, panels, plain, styled
 
 _MARKS = {HOLDS: ("o", BLUE, BLUE), FAILS: ("X", RED, RED), INCONCLUSIVE: ("o", GREY, "white")}
 
 
 @styled
-def draw(variants: xr.Dataset) -> Plate:
+def draw(variants: xr.Dataset) -> CaptionedFigure:
     papers = list(variants.to_dataframe().groupby("paper", sort=False))
     heights = [entries.name.nunique() for _, entries in papers]
     figure, grid = panels(
         len(papers),
         1,
-        width=PAGE,
-        height=2.6 + 0.17 * sum(heights),
+        width=PAGE + 1,
+        height=3.4 + 0.2 * sum(heights),
         height_ratios=heights,
         squeeze=False,
     )
@@ -50,7 +50,7 @@ def draw(variants: xr.Dataset) -> Plate:
         axes.grid(axis="y", linewidth=0.3)
     figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=3)
     table = firmness_table(variants)
-    return Plate(
+    return CaptionedFigure(
         figure,
         "How firm each claim is",
         "Every claim is judged again on a coarser grid: with the defaults, with other random "
@@ -58,4 +58,5 @@ def draw(variants: xr.Dataset) -> Plate:
         f"{(table.holds == table.repeats).sum()} hold in every repeat, {(table.holds == 0).sum()} "
         f"in none, and {(table.turns_under != '').sum()} change their verdict under some "
         "assumption.",
+        table=variants.to_dataframe(),
     )

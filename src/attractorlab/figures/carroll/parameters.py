@@ -1,0 +1,28 @@
+"""The figures with which the paper chooses its parameters: Figs. 1 to 4 and 6, and companions."""
+
+import xarray as xr
+
+from attractorlab.figures.carroll.block_diagram import draw_block_diagram
+from attractorlab.figures.carroll.signal_statistics import (
+    draw_attractor,
+    draw_autocorrelation,
+    draw_information,
+)
+from attractorlab.figures.carroll.systems import draw_systems
+from attractorlab.figures.carroll.training_error import draw_training_error, draw_training_readings
+from attractorlab.figures.style import CaptionedFigure, styled
+
+
+@styled
+def draw(
+    network: xr.Dataset, statistics: xr.Dataset, lyapunov: xr.Dataset, training: xr.Dataset
+) -> dict[str, CaptionedFigure]:
+    return {
+        "fig01": draw_block_diagram(network),
+        "fig02": draw_attractor(statistics),
+        "fig03": draw_autocorrelation(statistics),
+        "systems": draw_systems(statistics, lyapunov),
+        "fig04": draw_training_error(training),
+        "fig04_readings": draw_training_readings(training),
+        "fig06": draw_information(statistics),
+    }
