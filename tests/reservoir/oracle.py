@@ -28,6 +28,19 @@ def states(A, W, signals, node="cubic", time_constant=7.0, substeps=2):
     return out
 
 
+def iterated(A, W, signal, update):
+    """(time, node) for nodes that are the map ``update(r, u)``."""
+    r, out = np.zeros(len(W)), []
+    for sample in signal:
+        r = update(r, A @ r + W * sample)
+        out.append(r)
+    return np.array(out)
+
+
+def relative_error(found, expected):
+    return (np.linalg.norm(found - expected, axis=-1) / np.linalg.norm(expected, axis=-1)).max()
+
+
 def normalised(sections):
     return (sections - sections.mean(axis=1, keepdims=True)) / sections.std(axis=1, keepdims=True)
 

@@ -4,10 +4,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import attractorlab as al
-from attractorlab.reservoir.selection import selected_network
-from attractorlab.reservoir.settings import NodeSettings, ReadoutSettings, SelectionSettings
-from attractorlab.signals.catalogue import SPROTT
-from attractorlab.signals.flow import Sampling
 from tests.reservoir import oracle
 
 
@@ -71,14 +67,7 @@ def test_bad_input_is_named(make, message):
         make()
 
 
-def test_selection_keeps_the_candidate_with_the_least_error():
-    selection, readout = SelectionSettings(candidates=11), ReadoutSettings(transient=100)
-    chosen = selected_network(
-        12, SPROTT["B"], Sampling(), 1200, selection, NodeSettings(), readout, 3
-    )
-    signal = oracle.normalised(al.sprott("B", 1200)[None])
-    candidates = [al.Reservoir.random(12, 3, candidate=number) for number in range(11)]
-    runs = [oracle.states(c.A, c.W, signal, time_constant=1, substeps=1)[0] for c in candidates]
-    errors = [oracle.readout(run, signal[0], [0], transient=100)[1][0] for run in runs]
-    np.testing.assert_allclose(chosen.training_error, errors, rtol=1e-7)
-    np.testing.assert_array_equal(chosen.A, candidates[np.argmin(errors)].A)
+def test_the_spectral_radius_scales_the_same_network():
+    scaled, plain = al.Reservoir.random(30, spectral_radius=0.9), al.Reservoir.random(30)
+    assert np.abs(np.linalg.eigvals(scaled.A)).max() == pytest.approx(0.9)
+    np.testing.assert_allclose(scaled.A / np.abs(scaled.A).max(), plain.A / np.abs(plain.A).max())

@@ -3,10 +3,7 @@ import pytest
 
 import attractorlab as al
 from tests.reservoir import oracle
-
-
-def relative_error(found, expected):
-    return (np.linalg.norm(found - expected, axis=-1) / np.linalg.norm(expected, axis=-1)).max()
+from tests.reservoir.oracle import relative_error
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,7 @@ NARROW = max(4, NATIVE)
 WIDE, WIDEST = 4 * NARROW, 32
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Circuit:
     """A reservoir as the kernel takes it."""
 
@@ -33,7 +33,8 @@ class Circuit:
 
     def tables(self, width: int) -> Tables:
         if width not in self._tables:
-            self._tables[width] = tables(self.A, self.constants, width)
+            # Never replaced, since a driver in another thread may hold their addresses.
+            self._tables.setdefault(width, tables(self.A, self.constants, width))
         return self._tables[width]
 
     def diverged(self, state: NDArray[np.float64]) -> NDArray[np.bool_]:

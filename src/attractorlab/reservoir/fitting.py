@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from attractorlab.compiled.threads import thread_map
+from attractorlab.reservoir.conditioning import columns_for_qr
 from attractorlab.reservoir.driver import NARROW, WIDE, WIDEST, Circuit, lane_batches
 from attractorlab.reservoir.forgetting import AMPLITUDE
 from attractorlab.reservoir.ridge import StreamingRidge
@@ -21,11 +22,13 @@ class Fit(NamedTuple):
     training_error: NDArray[np.float64]  # (section, delay), Carroll's Eq. 9
 
 
-def _fit_run(run: InOrder | InPieces, delays: NDArray[np.intp], ridge: float) -> Fit:
-    """NaN for the sections whose run was not sound."""
+def _fit_run(
+    run: InOrder | InPieces, delays: NDArray[np.intp], ridge: float, reflected: int
+) -> Fit:
+    """NaN for the sections whose run was not sound, or whose fit was not accurate."""
     (count, length), nodes, rows = run.sections.shape, run.circuit.nodes, run.rows
     steps = min(len(rows), steps_in_block(nodes))
-    regression = StreamingRidge(nodes, delays.shape[1], count, steps, ridge)
+    regression = StreamingRidge(nodes, delays.shape[1], count, steps, ridge, reflected)
     flat, ahead = run.sections.ravel(), delays.T + length * np.arange(count)
     for times, states in run:
         # Lanes past the sections repeat the last one, and are not read.
@@ -58,20 +61,24 @@ def fit_sections(
     errors = np.full(delays.shape, np.nan)
     lanes = WIDEST if circuit.nodes <= _WIDEST_NODES else WIDE
 
-    def fit_all(chosen: NDArray[np.bool_], lead: int | None) -> None:
+    def fit_all(chosen: NDArray[np.bool_], lead: int | None, reflected: int) -> None:
         numbers = np.flatnonzero(chosen)
 
         def fit(batch: slice) -> None:
             some = numbers[batch]
             given = (circuit, sections[some], rows)
             run = InPieces(*given, lead) if lead else InOrder(*given)
-            found[some], errors[some] = _fit_run(run, delays[some], ridge)
+            found[some], errors[some] = _fit_run(run, delays[some], ridge, reflected)
 
         thread_map(fit, lane_batches(len(numbers), lanes // NARROW if lead else WIDE))
 
     if lead := useful_lead_in(circuit, rows):
         # What is skipped must be no more extreme than the pasts that were seen to be forgotten.
         skipped = sections[:, : max(0, rows.start - lead)]
-        fit_all(np.abs(skipped).max(axis=1, initial=0) <= AMPLITUDE, lead)
-    fit_all(np.isnan(found[:, 0, 0]), None)
+        fit_all(
+            np.abs(skipped).max(axis=1, initial=0) <= AMPLITUDE,
+            lead,
+            columns_for_qr(circuit, len(rows), ridge),
+        )
+    fit_all(np.isnan(found[:, 0, 0]), None, circuit.nodes + 1)
     return Fit(found, errors)

@@ -1,6 +1,7 @@
 """How soon a reservoir forgets its past, so that a run can start near the rows that are wanted."""
 
 import math
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,6 +27,7 @@ def alike(one: NDArray[np.float64], other: NDArray[np.float64]) -> NDArray[np.bo
         )
 
 
+@lru_cache(2)
 def lead_in(circuit: Circuit, longest: int) -> int | None:
     """The samples after which very different pasts leave the same state, if at most ``longest``.
 

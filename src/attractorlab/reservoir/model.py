@@ -49,6 +49,8 @@ class Reservoir:
     [1.0, 0.5, 0.25]
     """
 
+    _circuit: Circuit | None = None
+
     def __init__(
         self,
         A: ArrayLike,
@@ -156,15 +158,20 @@ class Reservoir:
 
     @property
     def circuit(self) -> Circuit:
-        """What a Driver takes."""
-        return Circuit(
-            self.node_type,
-            node_term(self.node_type.formula, self.parameters),
-            self.A,
-            np.array([self.W, *self.parameters.values()]),
-            self.substeps,
-            self.time_constant * self.sample_time / self.substeps,
-        )
+        """What a Driver takes. It is kept, with what was measured of it, while nothing changes."""
+        constants = np.array([self.W, *self.parameters.values()])
+        step = self.time_constant * self.sample_time / self.substeps
+        kept = self._circuit
+        if not (
+            kept
+            and (kept.substeps, kept.step) == (self.substeps, step)
+            and np.array_equal(kept.A, self.A)
+            and np.array_equal(kept.constants, constants)
+        ):
+            term = node_term(self.node_type.formula, self.parameters)
+            kept = Circuit(self.node_type, term, self.A.copy(), constants, self.substeps, step)
+            self._circuit = kept
+        return kept
 
     def run(self, signal: ArrayLike) -> NDArray[np.float64]:
         """Drive the reservoir from rest.

@@ -7,26 +7,35 @@ from numpy.typing import NDArray
 
 from attractorlab.compiled.cpu import aligned_zeros
 from attractorlab.reservoir.driver import NARROW
-from attractorlab.reservoir.kernels.qr import absorb_kernel, substitute_kernel
+from attractorlab.reservoir.kernels.qr import absorb_kernel
 from attractorlab.reservoir.kernels.reflectors import PANEL, TILE
+from attractorlab.reservoir.kernels.triangular import STRIDE, cholesky_kernel, substitute_kernel
+
+# The estimated error of the coefficients at which normal equations are given up.
+TOLERANCE = 1e-7
 
 
 class StreamingRidge:
     """Minimises ‖[states 1] C − g‖² + δ² ‖C‖², which is the SVD ridge of Carroll's Eqs. 5 to 7.
 
-    The matrix has condition near 1e9, too much for normal equations. So this keeps the triangular
-    factor of [δI; states 1 targets]; all targets share it, and none changes another's result.
+    The matrix has condition near 1e9, too much for normal equations, so this keeps the triangular
+    factor of QR. But a few columns hold nearly all of its size. So QR may take out only the first
+    ``reflected``, a multiple of PANEL, and leave the small remainder to normal equations, at half
+    the cost. Their error is estimated, and a solution is NaN where it is too large.
     """
 
-    def __init__(self, nodes: int, targets: int, problems: int, steps: int, ridge: float) -> None:
-        self._nodes, self._targets, self._ridge = nodes, targets, ridge
-        height = PANEL * math.ceil((nodes + 1) / PANEL)
-        self._factors = aligned_zeros((problems, height + targets + TILE, height))
-        row = np.arange(height)
-        self._factors[:, np.where(row <= nodes, row, row + targets + TILE), row] = ridge
+    def __init__(
+        self, nodes: int, targets: int, problems: int, steps: int, ridge: float, reflected: int
+    ) -> None:
+        self._nodes, self._targets, self._ridge, self._reflected = nodes, targets, ridge, reflected
+        row = np.arange(PANEL * math.ceil((nodes + 1) / PANEL))
+        columns = len(row) + targets + TILE
+        self._factors = aligned_zeros((problems, columns, len(row) + STRIDE))
+        diagonal = np.where((row >= reflected) & (row <= nodes), ridge**2, ridge)
+        self._factors[:, np.where(row <= nodes, row, row + targets + TILE), row] = diagonal
         self._squares = aligned_zeros((problems, targets, NARROW))
         # Spare rows keep the columns from falling on the same cache sets.
-        self._block = aligned_zeros((height + targets + TILE, steps + 2, NARROW))
+        self._block = aligned_zeros((columns, steps + 2, NARROW))
 
     def add(
         self, states: NDArray[np.float64], targets: NDArray[np.float64], kept: NDArray[np.bool_]
@@ -43,7 +52,15 @@ class StreamingRidge:
             steps > self._block.shape[1] or lanes < problems * NARROW
         ):
             raise ValueError(f"states of shape {states.shape} do not fit")
-        sizes = (self._nodes, self._targets, height, self._block[0].size, lanes, steps)
+        sizes = (
+            self._nodes,
+            self._targets,
+            self._reflected,
+            height,
+            self._block[0].size,
+            lanes,
+            steps,
+        )
         held = (*arrays, self._block, self._factors, self._squares)
         addresses = np.array([array.ctypes.data for array in held])
         strides = (8 * NARROW, 8 * NARROW, 0, 0, self._factors.strides[0], self._squares.strides[0])
@@ -55,9 +72,20 @@ class StreamingRidge:
 
         It uses up the factors, so it is called once.
         """
-        features = self._nodes + 1
-        for factor in self._factors:
-            substitute_kernel()(features, self._targets, factor.shape[1], factor.ctypes.data)
-        found = self._factors[:, features : features + self._targets, :features].copy()
-        squares = self._squares.sum(axis=2) - self._ridge**2 * (found**2).sum(axis=2)
+        features, factors, height = self._nodes + 1, self._factors, self._factors.shape[2]
+        rest, solutions = np.arange(self._reflected, features), factors[:, features:, :features]
+        # One more target, the size of the rounding errors, shows how far they move a solution.
+        sizes = np.sqrt(factors[:, rest, rest])
+        solutions[:, self._targets, rest] = sizes * np.sin(rest**2)
+        for factor in factors:
+            cholesky_kernel()(
+                features, self._targets + 1, self._reflected, height, factor.ctypes.data
+            )
+        explained = np.square(solutions[:, : self._targets, self._reflected :]).sum(axis=2)
+        for factor in factors:
+            substitute_kernel()(features, self._targets + 1, height, factor.ctypes.data)
+        moved = np.linalg.norm(solutions[:, self._targets], axis=1) * sizes.max(axis=1, initial=0)
+        solutions[~(moved * np.finfo(float).eps <= TOLERANCE)] = np.nan
+        found = np.roll(solutions[:, : self._targets], -1, axis=2)
+        squares = self._squares.sum(axis=2) - explained - self._ridge**2 * (found**2).sum(axis=2)
         return found, np.sqrt(np.maximum(squares, 0))

@@ -95,6 +95,6 @@ def trajectory(circuit: Circuit, signal: NDArray[np.float64]) -> NDArray[np.floa
     for run in runs:
         for times, block in run:
             states[times] = block.swapaxes(1, 2)
-        if run.sound.all():
+        if run.sound.all() and np.isfinite(states[: len(signal)].sum()):
             return states[: len(signal)]
     return None

@@ -49,7 +49,7 @@ def _training_errors(
     return errors
 
 
-def select_reservoir(
+def select_network(
     nodes: int = 100,
     seed: int = 0,
     *,
@@ -84,7 +84,7 @@ def select_reservoir(
 
     Examples
     --------
-    >>> select_reservoir(20, candidates=5, node="tanh", spectral_radius=0.9)
+    >>> select_network(20, candidates=5, node="tanh", spectral_radius=0.9)
     <Reservoir of 20 tanh nodes>
     """
     given = sprott(_PAPER.flow, _PAPER_LENGTH) if signal is None else signal
@@ -117,6 +117,3 @@ def selected_network(
     described = {"long_name": "training error E_T of each candidate; NaN if it diverged"}
     best = draw(candidate=int(np.nanargmin(errors)))
     return best.to_dataset().assign(training_error=("candidate", errors, described))
-
-
-select_network = selected_network

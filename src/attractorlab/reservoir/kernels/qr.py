@@ -1,8 +1,8 @@
-"""The machine code for least squares by QR, on rows that arrive in blocks.
+"""The machine code that takes a block of rows into a least-squares problem.
 
-Only the triangular factor is kept, so memory does not grow with the rows. Its columns are the
-features, the targets, and spare ones that fill up the last tile and the last panel. Targets are
-only reflected, so none of them changes another.
+The *factor* has a column for each feature (the constant first) and each target, and spare ones that
+fill up the last tile and panel. Its first rows are those of QR's triangular factor. The others sum
+the products of what QR has left of the columns. No target changes another.
 """
 
 from collections.abc import Callable
@@ -11,59 +11,68 @@ from typing import Any
 
 from attractorlab.compiled.formula_functions import fma
 from attractorlab.compiled.machine_code import REALS, WHOLE, Code
-from attractorlab.reservoir.kernels.reflectors import PANEL, TILE, reflect_panel, reflect_tile
-
-
-def _triangulate(
-    code: Code,
-    features: Any,
-    targets: Any,
-    factor: Any,
-    height: Any,
-    block: Any,
-    depth: Any,
-    rows: Any,
-    width: int,
-) -> None:
-    """``height`` and ``depth`` are the lengths of a column of the factor and of the block."""
-    columns, spare = code.add(features, targets), code.add(targets, WHOLE(TILE))
-    for number in code.loop(code.sdiv(height, WHOLE(PANEL))):
-        first = code.mul(number, WHOLE(PANEL))
-        top = code.at(factor, first)
-        *own, after = (code.add(first, WHOLE(p)) for p in range(PANEL + 1))
-        own = [code.select(code.icmp_signed("<", c, features), c, code.add(c, spare)) for c in own]
-        after = code.select(code.icmp_signed("<", after, features), after, features)
-        panel = [code.at(block, column, depth) for column in own]
-        found = reflect_panel(code, [code.at(top, c, height) for c in own], panel, rows, width)
-        left = code.sub(columns, after)
-        for count in code.loop(code.sdiv(code.add(left, WHOLE(TILE - 1)), WHOLE(TILE))):
-            start = code.add(after, code.mul(count, WHOLE(TILE)))
-            later = [code.add(start, WHOLE(column)) for column in range(TILE)]
-            tops = [code.at(top, column, height) for column in later]
-            tile = [code.at(block, column, depth) for column in later]
-            reflect_tile(code, tops, tile, panel, found, rows, width)
+from attractorlab.reservoir.kernels.reflectors import (
+    PANEL,
+    TILE,
+    products,
+    reflect_panel,
+    reflect_tile,
+)
 
 
 @cache
 def absorb_kernel(width: int) -> Callable[..., None]:
-    """Adds the rows [states, 1, wanted] × kept to the factor, and their residuals to ``squares``.
+    """Adds the rows [1, states, wanted] × kept, with QR on the first ``reflected`` features.
 
-    ``states`` and ``wanted`` are (row, column, lanes), of which the first ``width`` lanes are read;
-    ``kept`` is (row, width) and ``squares`` is (target, width).
+    ``states`` and ``wanted`` are (row, column, lanes), of which the first ``width`` lanes are read,
+    and ``kept`` is (row, width). ``height`` and ``depth`` are the lengths of a column of the factor
+    and of the work array ``block``. ``squares`` (target, width) sums what is left of the targets.
     """
-    code = Code(*[WHOLE] * 6, *[REALS] * 6)
-    nodes, targets, height, depth, lanes, rows = code.arguments[:6]
-    states, wanted, kept, block, factor, squares = code.arguments[6:]
+    code = Code(*[WHOLE] * 7, *[REALS] * 6)
+    nodes, targets, reflected, height, depth, lanes, rows = code.arguments[:7]
+    states, wanted, kept, block, factor, squares = code.arguments[7:]
     features = code.add(nodes, WHOLE(1))
+    end = code.add(features, targets)
+
+    def in_block(columns: list[Any]) -> list[Any]:
+        return [code.at(block, column, depth) for column in columns]
+
+    def in_factor(columns: list[Any], row: Any) -> list[Any]:
+        return [code.at(code.at(factor, row), column, height) for column in columns]
+
+    def groups(start: Any, stop: Any, size: int) -> Any:
+        """Loops over the columns from ``start``, ``size`` at a time, until ``stop`` is reached."""
+        count = code.sdiv(code.add(code.sub(stop, start), WHOLE(size - 1)), WHOLE(size))
+        for number in code.loop(count):
+            first = code.add(start, code.mul(number, WHOLE(size)))
+            yield [code.add(first, WHOLE(place)) for place in range(size)]
+
+    def real_or(column: Any, other: Any) -> Any:
+        return code.select(code.icmp_signed("<", column, features), column, other)
+
     for row in code.loop(rows):
         keep, to = code.read(code.at(kept, row, width), width), code.at(block, row, width)
-        code.write(keep, code.at(to, nodes, depth))
-        for source, count, first in ((states, nodes, 0), (wanted, targets, features)):
+        code.write(keep, to)
+        for source, count, first in ((states, nodes, 1), (wanted, targets, features)):
             start = code.at(source, row, code.mul(count, lanes))
             for column in code.loop(count):
                 value = code.fmul(keep, code.read(code.at(start, column, lanes), width))
                 code.write(value, code.at(code.at(to, first, depth), column, depth))
-    _triangulate(code, features, targets, factor, height, block, depth, rows, width)
+
+    for own in groups(WHOLE(0), reflected, PANEL):
+        top, spare = own[0], code.add(targets, WHOLE(TILE))
+        own = [real_or(column, code.add(column, spare)) for column in own]
+        panel = in_block(own)
+        found = reflect_panel(code, in_factor(own, top), panel, rows, width)
+        for later in groups(real_or(code.add(top, WHOLE(PANEL)), features), end, TILE):
+            reflect_tile(code, in_factor(later, top), in_block(later), panel, found, rows, width)
+
+    for own in groups(reflected, features, PANEL):
+        for later in groups(own[0], end, TILE):
+            sums = products(code, in_block(own), in_block(later), rows, width)
+            for total, place in zip(sums, in_factor(later, own[0]), strict=True):
+                code.write(code.fadd(code.read(place, PANEL), total), place)
+
     for target in code.loop(targets):
         column = code.at(block, code.add(features, target), depth)
         sums = [code.read(code.at(squares, target, width), width)]
@@ -71,23 +80,4 @@ def absorb_kernel(width: int) -> Callable[..., None]:
             value = code.read(code.at(column, row, width), width)
             sums[0] = fma(code, value, value, sums[0])
         code.write(sums[0], code.at(squares, target, width))
-    return code.compiled()
-
-
-@cache
-def substitute_kernel() -> Callable[..., None]:
-    """Turns the factor's columns of targets into their coefficients, by back substitution."""
-    code = Code(WHOLE, WHOLE, WHOLE, REALS)
-    features, targets, height, factor = code.arguments
-    for target in code.loop(targets):
-        solution = code.at(factor, code.add(features, target), height)
-        for done in code.loop(features):
-            last = code.sub(code.sub(features, done), WHOLE(1))
-            column, own = code.at(factor, last, height), code.at(solution, last)
-            value = code.fdiv(code.load(own), code.load(code.at(column, last)))
-            code.store(value, own)
-            for row in code.loop(last):
-                known = code.fmul(value, code.load(code.at(column, row)))
-                entry = code.at(solution, row)
-                code.store(code.fsub(code.load(entry), known), entry)
     return code.compiled()

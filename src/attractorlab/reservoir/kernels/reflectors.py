@@ -64,13 +64,13 @@ def reflect_panel(
                 values[later] = fma(code, values[p - 1], gain, values[later])
                 code.write(values[later], code.at(panel[later], row, width))
             sums[:] = [fma(code, values[p], *pair) for pair in zip(values, sums, strict=True)]
-        products, old = _totals(code, sums), constants([0.0] * PANEL)
+        dots, old = _totals(code, sums), constants([0.0] * PANEL)
         for column in range(p, PANEL):
             old = code.insert_element(old, code.load(code.at(tops[column], p)), LANE(column))
-        length = _lane(code, apply(code, "sqrt", [fma(code, old, old, products)], ()), p)
+        length = _lane(code, apply(code, "sqrt", [fma(code, old, old, dots)], ()), p)
         lead = code.fadd(_lane(code, old, p), length)
         scale = code.fdiv(constants([-1.0] * PANEL), code.fmul(length, lead))
-        gained = code.fmul(fma(code, lead, old, products), scale)
+        gained = code.fmul(fma(code, lead, old, dots), scale)
         new = code.fneg(fma(code, lead, gained, old))
         for column in range(p, PANEL):
             value = code.extract_element(length if column == p else new, LANE(column))
@@ -79,7 +79,7 @@ def reflect_panel(
         leads = code.insert_element(leads, code.extract_element(lead, LANE(p)), LANE(p))
         # Each reflector sees a column as the earlier ones left it.
         own = constants([float(lane == p) for lane in range(PANEL)])
-        gain_rows.append(code.fmul(code.fadd(own, _combined(code, gain_rows, products)), scale))
+        gain_rows.append(code.fmul(code.fadd(own, _combined(code, gain_rows, dots)), scale))
     columns = [constants([0.0] * PANEL)] * PANEL
     for p, row in enumerate(gain_rows):
         for q in range(p + 1):
@@ -87,6 +87,21 @@ def reflect_panel(
                 columns[q], code.extract_element(row, LANE(q)), LANE(p)
             )
     return leads, columns
+
+
+def _row(code: Code, columns: list[Any], row: Any, width: int) -> list[Any]:
+    return [code.read(code.at(column, row, width), width) for column in columns]
+
+
+def products(code: Code, panel: list[Any], tile: list[Any], rows: Any, width: int) -> list[Any]:
+    """For each of the tile's columns, the vector of its products with the panel's."""
+    sums = [constants([0.0] * width)] * (PANEL * TILE)
+    for row in code.loop(rows, sums):
+        values = _row(code, tile, row, width)
+        for p, own in enumerate(_row(code, panel, row, width)):
+            pairs = zip(values, sums[p::PANEL], strict=True)
+            sums[p::PANEL] = [fma(code, own, *pair) for pair in pairs]
+    return [_totals(code, sums[first : first + PANEL]) for first in range(0, len(sums), PANEL)]
 
 
 def reflect_tile(
@@ -98,30 +113,17 @@ def reflect_tile(
     rows: Any,
     width: int,
 ) -> None:
-    """Apply the panel's reflectors, ``found`` above, to later columns in two passes over them."""
-    leads, gain_columns = found
-
-    def read(columns: list[Any], row: Any) -> list[Any]:
-        return [code.read(code.at(column, row, width), width) for column in columns]
-
-    sums = [constants([0.0] * width)] * (PANEL * TILE)
-    for row in code.loop(rows, sums):
-        values = read(tile, row)
-        for p, reflector in enumerate(read(panel, row)):
-            sums[p::PANEL] = [
-                fma(code, reflector, *pair) for pair in zip(values, sums[p::PANEL], strict=True)
-            ]
-    gains = []
-    for column, top in enumerate(tops):
-        old, products = code.read(top, PANEL), _totals(code, sums[column * PANEL :][:PANEL])
-        gained = _combined(code, gain_columns, fma(code, leads, old, products))
+    """Apply what ``reflect_panel`` has ``found`` to later columns, in two passes over them."""
+    (leads, gain_columns), gains = found, []
+    for top, product in zip(tops, products(code, panel, tile, rows, width), strict=True):
+        old = code.read(top, PANEL)
+        gained = _combined(code, gain_columns, fma(code, leads, old, product))
         code.write(code.fneg(fma(code, leads, gained, old)), top)
         gains += [_lane(code, gained, p, width) for p in range(PANEL)]
     for row in code.loop(rows):
-        values = read(tile, row)
-        for p, reflector in enumerate(read(panel, row)):
-            values = [
-                fma(code, reflector, *pair) for pair in zip(gains[p::PANEL], values, strict=True)
-            ]
+        values = _row(code, tile, row, width)
+        for p, reflector in enumerate(_row(code, panel, row, width)):
+            pairs = zip(gains[p::PANEL], values, strict=True)
+            values = [fma(code, reflector, *pair) for pair in pairs]
         for value, column in zip(values, tile, strict=True):
             code.write(value, code.at(column, row, width))
