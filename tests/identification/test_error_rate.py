@@ -42,7 +42,7 @@ def test_a_tie_is_not_an_error():
 
 
 def test_resampling_lineups_and_confusion(monkeypatch):
-    monkeypatch.setattr(error_rate, "_DISTANCES_HELD", 200)
+    monkeypatch.setattr(error_rate, "_TILE", 8)
     C, lineup = np.random.default_rng(0).normal(size=(4, 5, 2)), [3, 1, 2]
     (found,) = error_rate.mistakes(feature_distances(C.reshape(20, 2)), 4, 5, [lineup])
     resampled = found.resampled(np.array([[1.0, 1, 1, 1, 1], [2, 0, 0, 2, 1]]))
@@ -62,3 +62,17 @@ def test_resampling_lineups_and_confusion(monkeypatch):
 def test_bad_input_is_named(C, message):
     with pytest.raises(al.InputError, match=message):
         al.error_probability(C)
+
+
+def test_no_errors_are_bounded_by_the_rule_of_three_and_two_sections_not_at_all():
+    apart = np.arange(3)[:, None, None] + np.zeros((3, 20, 1))
+    assert al.error_probability_interval(apart) == (0, 0, 3 / 60)
+    assert al.error_probability_interval(apart[:, :2]) == (0, 0, 1)
+
+
+def test_the_interval_covers_the_true_probability():
+    # With two systems that are alike, either is as likely to be nearer.
+    random = np.random.default_rng(0)
+    intervals = [al.error_probability_interval(random.normal(size=(2, 25, 2))) for _ in range(100)]
+    assert np.mean([low <= 0.5 <= high for _, low, high in intervals]) >= 0.9
+    assert np.mean([high - low for _, low, high in intervals]) < 0.2

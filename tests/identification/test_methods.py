@@ -5,28 +5,16 @@ from scipy import stats
 import attractorlab as al
 from attractorlab.identification.control import control_features
 from attractorlab.identification.delay_sweeps import extract_coefficients, sweep_added_delay
-from attractorlab.identification.density import cell_counts, density_distances, log_density
 from attractorlab.identification.experiment import Sections
 from attractorlab.identification.methods import score_methods
-from attractorlab.identification.settings import ComparisonSettings, Setup
-from attractorlab.reservoir.settings import NodeSettings, ReadoutSettings
-from attractorlab.signals import stages
-from attractorlab.signals.settings import SignalSettings
-
-SETTINGS = SignalSettings(systems=["A", "J", "N", "S"])
-SETUP = Setup(
-    dynamics=NodeSettings(),
-    readout=ReadoutSettings(transient=30),
-    comparison=ComparisonSettings(),
-    seed=0,
-)
+from attractorlab.identification.tuning import sweep_time_constant
+from attractorlab.reservoir.settings import NodeSettings, TuningSettings
+from tests.identification.small_run import SETUP, small_inputs
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
 def inputs():
-    signals = stages.generate(SETTINGS.sources, SETTINGS.sampling, 8, 400)
-    network = al.Reservoir.random(20).to_dataset()
-    return signals, stages.statistics(signals, SETTINGS.statistics, 0), network
+    return small_inputs()
 
 
 def test_a_point_is_eq_12_on_each_systems_own_delay_under_each_reading(inputs):
@@ -54,9 +42,7 @@ def test_known_coefficients_give_the_same_point(inputs):
 
 def test_noise_has_its_level_and_depends_on_no_other_length_section_or_system(inputs):
     def noise(signals, length):
-        noisy, clean = (
-            next(Sections(signals, length, level, True, 0).groups())[1] for level in (0.3, 0)
-        )
+        noisy, clean = (Sections(signals, length, level, True, 0).values for level in (0.3, 0))
         return (noisy - clean).reshape(-1, signals.sizes["section"], length)
 
     everything = noise(inputs[0], 400)
@@ -75,27 +61,46 @@ def test_the_control_is_autocorrelation_and_skewness():
     np.testing.assert_allclose(control_features(x[None])[0], expected, atol=1e-12)
 
 
-def test_cells_are_the_delay_embeddings_histogram():
-    x = np.random.default_rng(0).uniform(-4, 4, 500)
-    grid = np.histogram2d(x[:-3], x[3:], 4, [(-4, 4)] * 2)[0]
-    # Halving alternates between the axes, the first axis first.
-    np.testing.assert_array_equal(
-        cell_counts(x, 2, 3, 4), grid.reshape(2, 2, 2, 2).transpose(0, 2, 1, 3).ravel()
-    )
+def test_the_papers_rule_alone_is_the_same_point_with_the_public_interval(inputs):
+    signals, statistics, _ = inputs
+    alone = score_methods(*inputs, SETUP, ["cubic"], 90, 0, paper_only=True)
+    whole = score_methods(*inputs, SETUP, ["cubic"], 90, 0)
+    assert alone.identical(whole.isel(reading=[0], delay_rule=[0]))
+    C = [
+        al.coefficients(al.Reservoir.random(20), x[:, :90], [own + 2], transient=30)[:, 0]
+        for x, own in zip(signals.x.values[:4], statistics.own_delay.values, strict=False)
+    ]
+    stored = [alone[f"error_probability{end}"].item() for end in ("", "_low", "_high")]
+    assert list(al.error_probability_interval(C)) == stored
 
 
-def test_cells_are_halved_only_where_that_pays():
-    np.testing.assert_allclose(np.exp(log_density(np.array([26, 24, 25, 25]))), 0.25)
-    right = 0.5 / 101
-    np.testing.assert_allclose(
-        np.exp(log_density(np.array([52, 48, 0, 0]))), np.repeat([1 - right, right], 2) / 2
-    )
+def test_the_main_method_is_the_configured_node_under_its_own_name(inputs):
+    setup = SETUP.model_copy(update={"dynamics": NodeSettings(node="tanh")})
+    found = score_methods(*inputs, setup, setup.methods("nodes"), 60, 0)
+    assert found["method"].values.tolist() == ["tanh"]
+    tanh = al.Reservoir.random(20, node="tanh")
+    C = [al.coefficients(tanh, x[:, :60], [6], transient=30)[:, 0] for x in inputs[0].x.values[:4]]
+    assert found.resampled.sel(delay_rule="common").item(0) == al.error_probability(C) > 0
 
 
-def test_density_distance_is_the_symmetrised_divergence():
-    sections = [stats.zscore(al.sprott(system, 800)) for system in "BJN"]
-    masses = [np.exp(log_density(cell_counts(x, 3, 2, 9))) for x in sections]
-    expected = [[stats.entropy(p, q) + stats.entropy(q, p) for q in masses] for p in masses]
-    np.testing.assert_allclose(
-        density_distances(sections, 3, 2, 9)(np.arange(3)), expected, atol=1e-12
-    )
+def test_the_configs_noise_reaches_the_stored_coefficients(inputs):
+    signals, _, network = inputs
+    known = extract_coefficients(signals, network, SETUP.dynamics, SETUP.readout, True, 0.8, 0)
+    noisy = score_methods(*inputs, SETUP, ["cubic"], 400, 0.8)
+    assert noisy.error_probability > 0
+    assert noisy.identical(score_methods(*inputs, SETUP, ["cubic"], 400, 0.8, known))
+
+
+def test_training_errors_have_both_alignments_and_one_number_of_substeps(inputs):
+    signals, _, network = inputs
+    tuning = TuningSettings(time_constants=[1, 10], sections=1)
+    found = sweep_time_constant(signals, network, tuning, SETUP.dynamics, SETUP.readout, True, 0)
+    x = stats.zscore(signals.x.values[1, 0])
+    states = al.Reservoir.random(20, time_constant=1, substeps=3).run(x)[30:-12]
+    design = np.column_stack([states, np.ones(len(states))])
+    for name, target in (("training_error", x[30:-12]), ("training_error_before", x[31:-11])):
+        left, sizes, _ = np.linalg.svd(design, full_matrices=False)
+        fitted = left @ (sizes**2 / (sizes**2 + 1e-10) * (left.T @ target))
+        expected = np.linalg.norm(fitted - target) / np.linalg.norm(target)
+        measured = found[name].isel(time_constant=0, signal=1, resample=0)
+        assert measured == pytest.approx(expected, rel=1e-5)

@@ -87,7 +87,11 @@ class CaptionedFigure:
     @styled
     def save(self, path: str | Path, note: str = "", provenance: str = "") -> None:
         """Write the picture in the format that the name ends in, with ``note`` across it."""
-        self._lay_out()
+        # Laid out once for all formats: while it has a layout engine, each save draws it twice.
+        mpl.rcParams["figure.constrained_layout.use"] = False
+        if engine := self.figure.get_layout_engine():
+            engine.execute(self.figure)
+            self.figure.set_layout_engine(None)
         facts: dict[str, Any] = {
             ".png": {"Description": provenance},
             ".pdf": {"Subject": provenance, "CreationDate": None},
@@ -100,13 +104,6 @@ class CaptionedFigure:
                 self.figure.savefig(draft, metadata=facts.get(draft.suffix.lower()))
         finally:
             mark.remove()
-
-    def _lay_out(self) -> None:
-        """Once for all formats: while a figure has a layout engine, each save draws it twice."""
-        if engine := self.figure.get_layout_engine():
-            engine.execute(self.figure)
-            with mpl.rc_context({"figure.constrained_layout.use": False}):
-                self.figure.set_layout_engine(None)
 
 
 Plate = CaptionedFigure
