@@ -179,9 +179,20 @@ robustness:  # The robustness study of Carroll's claims
 
 recording_sweeps:  # The sweeps over your recordings
   reading:  # How the files are read
-    channels: null  # Columns or variables to use, by name; all signals if null
-    rate: null  # Samples a second, for files that do not state their own
-    decimal: null  # Decimal mark of text files; found from each file if null
+    channels: null  # Signals to use, each by name, pattern (*_DE_time) or position from 1
+    rate: null  # Samples a second, whatever the file says
+    time: null  # Column of times, by name or position, or none; several are added up
+    time_unit: null  # Unit of the times, such as ms; one for each column in time
+    dates: null  # How to read a date such as 01/02/2024: day-first or month-first
+    key: null  # Column that names each row's channel in a long table, or none
+    # Channels are columns or rows; or each row is a recording: series (with no label), label-first or label-last
+    layout: null
+    header: null  # Line of the columns' names; 0 for none
+    skip: null  # Lines at the top that hold no samples
+    separator: null  # What parts the cells of a text file: , ; | tab or space
+    decimal: null  # Decimal mark: . or ,
+    missing: null  # Values that stand for no value, such as -999
+    sheet: null  # A workbook's sheet, by name or position
   # Samples N in a recording; those longer than the recordings are left out
   lengths: [64, 128, 256, 512, 1024, 2048, 4096]
   nodes: [4, 8, 16, 25, 40]  # Nodes M in the fingerprint's reservoir

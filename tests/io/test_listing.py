@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from attractorlab.checks.errors import InputError
+from attractorlab.io.labelled import read_labelled
 from attractorlab.io.listing import list_labelled
-from attractorlab.io.rows import read_ucr
 
 LABELS = {"a.csv": "01", "b b.csv": "NA", "c.csv": "=1+1"}
 SHEET = "file,label\n" + "".join(f"{file},{label}\n" for file, label in LABELS.items())
@@ -79,16 +79,21 @@ def test_stray_files_are_passed_over_but_empty_recordings_are_not(tmp_path):
 
 
 def test_ucr_files(tmp_path):
-    (tsv := tmp_path / "set.tsv").write_text("01\t1.5\t2\t3\nNA\t4\t5\tNaN\nb\t6\t7\t8\n")
+    (tsv := tmp_path / "set.tsv").write_text(
+        "01 1.5 2 3 4 5 6\nNA 4 5 6 7 8 NaN\nb 6 7 8 9 1 2\n".replace(" ", "\t")
+    )
     assert list_labelled(tsv) is None
-    labels, series = zip(*read_ucr(tsv), strict=True)
-    assert labels == ("01", "NA", "b")
-    np.testing.assert_array_equal(series[1], [[4, 5, np.nan]])
-    (ts := tmp_path / "set.ts").write_text("# x\n@classLabel true a\n@data\n1,?,3:4,5,6:a\n")
-    np.testing.assert_array_equal(read_ucr(ts)[0][1], [[1, np.nan, 3], [4, 5, 6]])
+    data = read_labelled(tsv)
+    assert data.labels == ["01", "NA", "b"]
+    np.testing.assert_array_equal(data.readers[1]().values, [[4, 5, 6, 7, 8, np.nan]])
+    (ts := tmp_path / "set.ts").write_text(
+        "# x\n@classLabel true a\n@data\n1,?,3,4,5,6:4,5,6,7,8,9:a\n"
+    )
+    values = read_labelled(ts).readers[0]().values
+    np.testing.assert_array_equal(values, [[1, np.nan, 3, 4, 5, 6], [4, 5, 6, 7, 8, 9]])
 
 
 def test_listing_is_light_enough_for_the_snakefile():
     code = "import sys, attractorlab.io.listing; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert not {"numba", "xarray", "scipy"} & set(loaded)
+    assert not {"numba", "xarray", "scipy", "pandas"} & set(loaded)

@@ -4,7 +4,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from attractorlab.checks.errors import InputError
-from attractorlab.io.tables import numbers, read_table
+from attractorlab.io import contents
+from attractorlab.io.tables import text as blocks
+from attractorlab.io.tables.numbers import read_table
 
 CLEAN = "x,y\n1.5,-2.25\n1234.5,3\n0.125,4.5\n"
 VALUES = [[1.5, -2.25], [1234.5, 3], [0.125, 4.5]]
@@ -102,11 +104,12 @@ def test_the_decimal_option_settles_a_doubt(read):
 def test_chunks_change_nothing_and_size_is_limited(read, monkeypatch):
     text = "x,y\n" + "".join(f"{n}.5,{'NaN' if n == 77 else n}\n" for n in range(2000))
     whole = read(text)
-    monkeypatch.setattr(numbers, "_CHUNK_CELLS", 200)
+    monkeypatch.setattr(blocks, "HEAD_CHARACTERS", 500)
+    monkeypatch.setattr(blocks, "BLOCK_CHARACTERS", 700)
     assert read(text).equals(whole)
     with pytest.raises(InputError, match="line 1502: 'x'"):
         read(text.replace("1500.5,1500", "x,y"))
-    monkeypatch.setattr(numbers, "MAX_VALUES", 1000)
+    monkeypatch.setattr(contents, "MOST_VALUES", 1000)
     with pytest.raises(InputError, match="over 1,000 values"):
         read(text)
 

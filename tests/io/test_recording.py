@@ -72,7 +72,7 @@ def test_times_and_row_numbers_are_no_signal(tmp_path, header, columns, rate):
 )
 def test_a_preamble_gives_the_rate(tmp_path, note):
     path = write(tmp_path / "r.csv", "a,b", X, above=f"{note}\n")
-    assert read_recording(path, rate=7).attrs["rate"] == pytest.approx(2000)
+    assert read_recording(path).attrs["rate"] == pytest.approx(2000)
 
 
 @pytest.mark.parametrize(
@@ -190,6 +190,6 @@ def test_pickles_and_oversized_files_are_refused(tmp_path, monkeypatch):
     with pytest.raises(InputError, match="not a readable NumPy"):
         read_recording(path)
     np.save(path, X)
-    monkeypatch.setattr(contents, "MAX_VALUES", 399)
+    monkeypatch.setattr(contents, "MOST_VALUES", 399)
     with pytest.raises(InputError, match="400 values; the most is 399"):
         read_recording(path)

@@ -23,6 +23,10 @@ class GapWarning(UserWarning):
     """Missing samples were left out."""
 
 
+class NotNumbersError(InputError, TypeError):
+    """Also a TypeError, as scikit-learn expects."""
+
+
 def _is_frame(series: Any) -> bool:
     return hasattr(type(series), "columns")
 
@@ -55,10 +59,6 @@ def agreed_rate(series: Any, needed: float | None, name: str) -> float | None:
             'its attrs["rate"], or use the commands, which convert rates'
         )
     return needed or own
-
-
-def channel_order(names: Sequence[str], wanted: Sequence[str], name: str) -> list[int]:
-    return match_channels(name, wanted, names)
 
 
 def as_list(X: Any, channels: Sequence[str] = ()) -> list[Any]:
@@ -102,7 +102,8 @@ def _frame_values(frame: Any, name: str) -> NDArray[Any]:
     return (frame.to_numpy(float, na_value=np.nan) if values.dtype.kind == "O" else values).T
 
 
-def _numbers(series: Any, name: str) -> NDArray[Any]:
+def channel_values(series: Any, name: str) -> NDArray[Any]:
+    """Any kind of series as (channel, time), untrimmed and with its values unchecked."""
     if "time" in getattr(series, "dims", ()):
         series = series.transpose(..., "time")
     try:
@@ -112,7 +113,7 @@ def _numbers(series: Any, name: str) -> NDArray[Any]:
     except InputError:
         raise
     except (TypeError, ValueError) as error:
-        raise InputError(f"{name}: must be an array of real numbers ({error})") from None
+        raise NotNumbersError(f"{name}: must be an array of real numbers ({error})") from None
     if values.dtype.kind not in "biuf":
         kind = "Complex" if values.dtype.kind == "c" else values.dtype
         raise InputError(f"{name}: must hold real numbers. {kind} data not supported")
@@ -121,6 +122,9 @@ def _numbers(series: Any, name: str) -> NDArray[Any]:
     if isinstance(series, np.ma.MaskedArray):
         values = np.ma.asarray(series, np.float64).filled(np.nan)
     return np.atleast_2d(values)
+
+
+_numbers = channel_values
 
 
 def missing_samples(values: NDArray[Any]) -> int:
@@ -155,7 +159,11 @@ def check_gaps(values: NDArray[Any], name: str, channels: Sequence[str] = ()) ->
 
 
 def check_series(
-    series: Any, name: str, least: int = LEAST_LENGTH, channels: Sequence[str] | None = None
+    series: Any,
+    name: str,
+    least: int = LEAST_LENGTH,
+    channels: Sequence[str] | None = None,
+    allow_constant: bool = False,
 ) -> NDArray[Any]:
     """``series`` as (channel, time), or an InputError that begins with ``name``.
 
@@ -163,7 +171,7 @@ def check_series(
     (time, channel). NaN marks a missing sample; those that only pad the ends are cut off.
     Given a model's ``channels``, those are returned, in that order. Otherwise nothing is copied.
     """
-    values, names = _numbers(series, name), channel_names(series)
+    values, names = channel_values(series, name), channel_names(series)
     if channels and (names or len(values) <= MOST_CHANNELS):
         order = match_channels(name, channels, names or [""] * len(values))
         if order != list(range(len(values))):
@@ -180,6 +188,6 @@ def check_series(
         which = name if len(values) == 1 else f"{name}, channel {names[index] if names else index}"
         if not math.isfinite(high - low):
             raise InputError(f"{which}: holds an infinite value, or one near it")
-        if low == high:
+        if low == high and not allow_constant:
             raise InputError(f"{which}: is constant ({low:g}), so it has no dynamics to identify")
     return values

@@ -11,6 +11,26 @@ if TYPE_CHECKING:
     from attractorlab.io.settings import ReadingSettings
 
 _PICTURES = (".png", ".pdf", ".svg")
+# The fields of ReadingSettings, which checks their values but is too slow to import for --help.
+_READING = {
+    "channels": ("NAME", "a signal to use, by name, pattern ('*_DE_time') or position from 1…"),
+    "rate": ("HZ", "samples a second"),
+    "time": ("COLUMN", "the column of times, by name or position, or none…"),
+    "time-unit": ("UNIT", "its unit, such as ms…"),
+    "dates": ("ORDER", "day-first or month-first"),
+    "key": ("COLUMN", "the column that names each row's channel in a long table, or none"),
+    "layout": (
+        "FORM",
+        "channels are columns or rows; or each row is a recording: series (with no label), "
+        "label-first or label-last",
+    ),
+    "header": ("LINE", "the line of the columns' names; 0 for none"),
+    "skip": ("LINES", "lines at the top that hold no samples"),
+    "separator": ("MARK", ", ; | tab or space"),
+    "decimal": ("MARK", ". or ,"),
+    "missing": ("VALUE", "a value that stands for none, such as -999…"),
+    "sheet": ("NAME", "a workbook's sheet, by name or position"),
+}
 
 
 def add_command(subparsers: Any, name: str, about: str, example: str) -> argparse.ArgumentParser:
@@ -24,15 +44,17 @@ def add_command(subparsers: Any, name: str, about: str, example: str) -> argpars
 
 
 def add_reading(parser: argparse.ArgumentParser) -> None:
-    group = parser.add_argument_group("reading (most files need none of these)")
-    group.add_argument(
-        "--channels",
-        action="append",
-        metavar="NAME",
-        help="use this column or variable; give it again for each further one",
+    group = parser.add_argument_group(
+        "reading", "Most files need none of these. Each overrides what the file says."
     )
-    group.add_argument("--rate", type=float, metavar="HZ", help="for files that state no rate")
-    group.add_argument("--decimal", choices=".,", metavar="MARK", help="decimal mark: . or ,")
+    for name, (metavar, about) in _READING.items():
+        repeats = about.endswith("…")
+        group.add_argument(
+            f"--{name}",
+            action="append" if repeats else "store",
+            metavar=metavar,
+            help=about.replace("…", "; repeat for more"),
+        )
 
 
 def add_groups(parser: argparse.ArgumentParser) -> None:

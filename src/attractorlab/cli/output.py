@@ -6,20 +6,16 @@ import sys
 import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
-
-from rich import box
-from rich.console import Console
-from rich.progress import track
-from rich.status import Status
-from rich.table import Column, Table
-from rich.text import Text
+from typing import TYPE_CHECKING, TextIO, TypeVar
 
 from attractorlab.checks.errors import InputError
+from attractorlab.checks.spreadsheet import spreadsheet_text
 
 if TYPE_CHECKING:
-    from attractorlab.figures.style import Plate
+    from attractorlab.figures.style import CaptionedFigure
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -27,14 +23,15 @@ Cell = str | int | float | None
 _SUMMARIES = 3
 
 
-def _printable(text: object) -> str:
-    """With control codes spelt out, so that a file cannot drive the terminal."""
-    unsafe = r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]"
-    return re.sub(unsafe, lambda code: ascii(code[0])[1:-1], str(text))
+def _printable(text: object, stream: TextIO) -> str:
+    """With control codes spelt out, lest a file drive the terminal, and all that it cannot show."""
+    safe = re.sub(r"[\x00-\x1f\x7f-\x9f]", lambda code: ascii(code[0])[1:-1], str(text))
+    encoding = stream.encoding or "utf-8"
+    return safe.encode(encoding, "backslashreplace").decode(encoding)
 
 
 def note(message: object) -> None:
-    print(_printable(message), file=sys.stderr)
+    print(_printable(message, sys.stderr), file=sys.stderr)
 
 
 def complain(error: InputError) -> None:
@@ -42,21 +39,29 @@ def complain(error: InputError) -> None:
 
 
 def _shown(cell: Cell) -> str:
-    return "" if cell is None else f"{cell:.12g}" if isinstance(cell, float) else _printable(cell)
+    if cell is None:
+        return ""
+    return f"{cell:.12g}" if isinstance(cell, float) else _printable(cell, sys.stdout)
 
 
-def _for_spreadsheet(cell: Cell) -> str:
-    """A leading apostrophe keeps text from being run as a formula."""
-    text = _shown(cell)
-    is_formula = isinstance(cell, str) and re.match(r"\s*[=+@-]", text)
-    return f"'{text}" if is_formula and not re.fullmatch(r"[+-]\d*\.?\d*", text) else text
+def csv_rows(rows: Iterable[Sequence[Cell]]) -> None:
+    """Print rows at once as CSV that is safe to open in a spreadsheet."""
+    csv.writer(sys.stdout, lineterminator="\n").writerows(
+        [spreadsheet_text(_shown(cell)) if isinstance(cell, str) else _shown(cell) for cell in row]
+        for row in rows
+    )
+    sys.stdout.flush()
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[Cell]]) -> None:
     if not sys.stdout.isatty():
-        writer = csv.writer(sys.stdout, lineterminator="\n")
-        writer.writerows(map(_for_spreadsheet, row) for row in (header, *rows))
+        csv_rows(chain([header], rows))
         return
+    from rich import box
+    from rich.console import Console
+    from rich.table import Column, Table
+    from rich.text import Text
+
     columns = (Column(Text(_shown(name)), overflow="fold") for name in header)
     table = Table(*columns, box=box.SIMPLE_HEAD)
     for row in rows:
@@ -64,7 +69,11 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[Cell]]) -> None:
     Console().print(table)
 
 
-def working(doing: str) -> Status:
+def working(doing: str) -> AbstractContextManager[object]:
+    if not sys.stderr.isatty():
+        return nullcontext()
+    from rich.console import Console
+
     return Console(stderr=True).status(doing)
 
 
@@ -72,10 +81,14 @@ def attempt_each(
     work: Callable[[Item], Result], items: Sequence[Item], doing: str
 ) -> list[tuple[Item, Result]]:
     """The items that succeed, with their results, under a progress bar. The rest are reported."""
-    done, console = [], Console(stderr=True)
-    for item in track(
-        items, doing, console=console, transient=True, disable=not sys.stderr.isatty()
-    ):
+    done = []
+    pending: Iterable[Item] = items
+    if sys.stderr.isatty():
+        from rich.console import Console
+        from rich.progress import track
+
+        pending = track(items, doing, console=Console(stderr=True), transient=True)
+    for item in pending:
         try:
             done.append((item, work(item)))
         except InputError as error:
@@ -97,8 +110,15 @@ def note_gaps(source: str, missing: int) -> None:
         note(f"{source}: left out {missing:,} missing value{'s' * (missing > 1)}")
 
 
-def save_plot(plate: "Plate", path: Path) -> None:
+def save_plot(drawn: "CaptionedFigure", path: Path) -> None:
+    from attractorlab.figures.fonts import add_fonts
+
+    if advice := add_fonts(drawn.figure):
+        note(advice)
     with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing from font")
-        plate.save(path)
+        warnings.filterwarnings(
+            "ignore", "Glyph .* missing from font|Matplotlib currently does not"
+        )
+        warnings.filterwarnings("ignore", "No installed font")
+        drawn.save(path)
     note(f"Drew {path}")

@@ -1,78 +1,75 @@
 """What each format's reader returns, and the limits that all share."""
 
-import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 from numpy.typing import NDArray
 
+from attractorlab.checks.channels import is_unnamed as is_unnamed
+from attractorlab.checks.channels import unnamed as unnamed
 from attractorlab.checks.errors import InputError
 from attractorlab.checks.series import LEAST_LENGTH
-from attractorlab.io.tables.numbers import MAX_VALUES
+from attractorlab.io.units import StatedRate
 
-MAX_CHANNELS = 256
-_SECONDS_BY_UNIT: dict[str, float] = {
-    **dict.fromkeys(("s", "sec", "secs", "second", "seconds"), 1),
-    **dict.fromkeys(("min", "minutes"), 60),
-    "days": 86400,
-    **dict.fromkeys(("h", "hours"), 3600),
-    **dict.fromkeys(("ms", "msec", "millis", "milliseconds"), 1e-3),
-    **dict.fromkeys(("us", "μs", "usec", "micros", "microseconds"), 1e-6),
-    **dict.fromkeys(("ns", "nanoseconds"), 1e-9),
-}
-_HERTZ_BY_UNIT = {"khz": 1e3, "mhz": 1e6, "ghz": 1e9, "ksa": 1e3, "msa": 1e6, "gsa": 1e9}
-_RATE = re.compile(r"fs|sr|srate|sfreq|fsample|rate|sampl(e|ing)(rate|freq(uency)?)|abtastrate")
-_INTERVAL = re.compile(r"dt|ts|tinterval|timestep|deltax|x?increment|sampl(e|ing)(interval|period)")
+MOST_VALUES = 2 * 10**8
+
+
+class TooShortError(InputError):
+    """The file has too few numbers, or none."""
 
 
 @dataclass
 class Contents:
-    """Columns of equal length, of which some may be times or row numbers."""
+    """Columns of equal length: numbers, dates (datetime64), times (timedelta64), or words."""
 
     columns: dict[str, NDArray[Any]]
-    rate: float | None = None  # samples a second, where the file states it
+    rates: list[StatedRate] = field(default_factory=list)
     units: dict[str, str] = field(default_factory=dict)
-    clocks: frozenset[str] = frozenset()  # columns that are known to be times
+    left_out: dict[str, str] = field(default_factory=dict)  # each with the reason
+    clocks: set[str] = field(default_factory=set)  # columns that the format defines as times
+    only_signals: bool = False  # the format defines all other columns as signals
     full_scale: float | None = None  # of sound
-    labels: list[str] | None = None  # of the columns, where each is a series of a labelled set
+    labels: list[str] | None = None  # of the columns, where each is a series of a set
 
 
-def unnamed(number: int) -> str:
-    return f"column {number}"
+def column_name(name: str) -> str:
+    """For messages. Unnamed channels are numbered without the times, and columns with them."""
+    return f"the file's {name}" if is_unnamed(name) else repr(name)
 
 
-def is_unnamed(name: str) -> bool:
-    return re.fullmatch(r"column \d+", name) is not None
+def refuse_too_many(source: object, values: int) -> None:
+    if values > MOST_VALUES:
+        raise InputError(f"{source}: holds {values:,} values; the most is {MOST_VALUES:,}")
 
 
-def words_of(text: str) -> list[str]:
-    return re.findall(r"[^\W\d_]+", text.casefold())
+def refuse_too_large(source: object, unpacked: int) -> None:
+    """For formats that are loaded whole, before their values can be counted."""
+    if unpacked > 8 * MOST_VALUES:
+        raise InputError(f"{source}: holds {unpacked:,} bytes; the most is {8 * MOST_VALUES:,}")
 
 
-def seconds_in(text: str) -> float | None:
-    """The time unit that a name such as ``Time (ms)`` mentions, in seconds."""
-    known = [_SECONDS_BY_UNIT[word] for word in words_of(text) if word in _SECONDS_BY_UNIT]
-    return known[-1] if known else None
+def too_short(source: object, cause: str) -> TooShortError:
+    return TooShortError(f"{source}: {cause}; a recording needs at least {LEAST_LENGTH} samples")
 
 
-def stated_rate(name: str, value: float, unit: str = "") -> float | None:
-    """The rate, if a setting of this name is a sampling rate or interval."""
-    words = words_of(f"{name} {unit}")
-    key = "".join(w for w in words_of(name) if w not in {*_SECONDS_BY_UNIT, *_HERTZ_BY_UNIT, "hz"})
-    if not 0 < value < float("inf"):
-        return None
-    if _RATE.fullmatch(key):
-        return value * max(_HERTZ_BY_UNIT.get(word, 1) for word in words)
-    if _INTERVAL.fullmatch(key):
-        return 1 / (value * (seconds_in(" ".join(words)) or 1))
-    return None
+def needs_extra(source: object, what: str, extra: str) -> InputError:
+    return InputError(
+        f"{source}: reading {what} needs another library. In attractorlab's folder, run: "
+        f'pip install ".[{extra}]"'
+    )
 
 
-def refuse_too_many(path: Path, values: int) -> None:
-    if values > MAX_VALUES:
-        raise InputError(f"{path}: holds {values:,} values; the most is {MAX_VALUES:,}")
-
-
-def too_short(name: object, cause: str) -> InputError:
-    return InputError(f"{name}: {cause}; a recording needs at least {LEAST_LENGTH} samples")
+@contextmanager
+def parsing(source: object, kind: str) -> Iterator[None]:
+    """The libraries raise errors of every type on a damaged file."""
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:
+        cause = str(error) or type(error).__name__
+        if "HDF error" in cause or "lock" in cause or "already open" in cause:
+            cause = "it is damaged, or another program has it open for writing"
+        raise InputError(f"{source}: is not a readable {kind} file ({cause})") from error

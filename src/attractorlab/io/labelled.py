@@ -1,21 +1,18 @@
 """A labelled set of recordings: a folder, a label sheet or a UCR file."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from attractorlab.checks.errors import InputError
-from attractorlab.checks.series import LEAST_LENGTH
-from attractorlab.io.contents import unnamed
+from attractorlab.io.contents import TooShortError
 from attractorlab.io.groups import NO_GROUPS
 from attractorlab.io.listing import list_labelled
 from attractorlab.io.recording import Recording, as_array, read_signals
-from attractorlab.io.rows import read_ucr
 from attractorlab.io.settings import ReadingSettings, reading_settings
-from attractorlab.io.suffixes import FORMATS
-from attractorlab.io.tables.layout import NoNumbersError
+from attractorlab.io.suffixes import format_of
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -87,17 +84,35 @@ def read_labelled(path: str | Path, *, groups: str | None = None, **options: Any
 
 
 def _series_in(path: Path, reading: ReadingSettings) -> LabelledSet:
-    if FORMATS.get(path.suffix.lower(), "text") not in ("text", "series"):
+    if format_of(path) not in ("text", "series", "workbook"):
         raise InputError(f"{path}: is not {_FORMS}")
     try:
-        rows = read_ucr(path, reading.decimal)
-    except NoNumbersError as error:
-        raise InputError(f"{path}: is not {_FORMS}") from error
-    if rows[0][1].shape[1] < LEAST_LENGTH:
-        raise InputError(f"{path}: names no file that is here, and is not {_FORMS}")
-    names = [f"{path}, series {number}" for number in range(1, len(rows) + 1)]
-    readers: list[Callable[[], Recording]] = [
-        partial(Recording, name, values, [unnamed(n + 1) for n in range(len(values))], reading.rate)
-        for name, (_, values) in zip(names, rows, strict=True)
-    ]
-    return LabelledSet(names, [label for label, _ in rows], None, None, readers, [path], [])
+        whole = read_signals(path, reading) if reading.layout else _labels_first(path, reading)
+    except TooShortError as error:
+        raise InputError(f"{path}: names no file that is here, and is not {_FORMS}") from error
+    if not (whole.labels and all(whole.labels)):
+        raise InputError(f"{path}: has no labels, so it is not {_FORMS}")
+    series = whole.series()
+    labels = dict(
+        zip((name.partition(".")[0] for name in whole.channels), whole.labels, strict=True)
+    )
+    readers: list[Callable[[], Recording]] = [partial(replace, one) for one in series]
+    names = [one.source for one in series]
+    return LabelledSet(names, list(labels.values()), None, None, readers, [path], [])
+
+
+def _labels_first(path: Path, reading: ReadingSettings) -> Recording:
+    """As the UCR archive has them, unless that makes nearly every series a class of its own."""
+    whole = read_signals(path, reading.model_copy(update={"layout": "label-first"}))
+    labels = whole.labels or []
+    if (
+        format_of(path) != "series"
+        and len(labels) > 3
+        and len(set(labels)) > 0.9 * len(labels)
+        and any("." in label.rstrip("0").rstrip(".") for label in labels)
+    ):
+        raise InputError(
+            f"{path}: its rows start with values such as {labels[1]}, not with labels. If each "
+            f"ends with its label, set the option layout to label-last; else it is not {_FORMS}"
+        )
+    return whole

@@ -6,13 +6,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 from attractorlab.checks.errors import InputError
+from attractorlab.checks.series import LEAST_LENGTH
 from attractorlab.io.groups import Groups, from_columns, from_subfolders
 from attractorlab.io.sheet import read_sheet
-from attractorlab.io.suffixes import FORMATS, refuse_unless_file
-from attractorlab.io.tables.text import open_text
+from attractorlab.io.suffixes import FORMATS, ending_of, format_of, refuse_unless_file
+from attractorlab.io.tables.text import lines_of, text_of
 
 _NOTES = re.compile(r"(?i)(read_?me|notes?|licen[cs]e|changelog|metadata|info|labels?)")
-_SHEETS = (".csv", ".tsv", ".txt")
+_WORD = re.compile(r"[^\W\d]{2,}")
+_SHEETS = (".csv", ".tsv", ".txt", ".xlsx", ".xls", ".ods")
 
 
 class Entry(NamedTuple):
@@ -59,11 +61,10 @@ def list_recordings(paths: Sequence[Path], groups: str | None = None) -> Listing
     files: dict[Path, str] = {}  # each with its subfolder
     skipped = []
     for path in paths:
-        for file in _files_under(path, frozenset()) if path.is_dir() else [path]:
-            if file == path or _is_recording(file):
-                files[file] = "".join(file.relative_to(path).parts[:-1][:1])
-            else:
-                skipped.append(file)
+        inside = _files_under(path, frozenset()) if path.is_dir() else []
+        recordings = _recordings_among(inside) if path.is_dir() else [path]
+        files |= {file: "".join(file.relative_to(path).parts[:-1][:1]) for file in recordings}
+        skipped += sorted({*inside} - {*recordings})
     if not files:
         raise InputError(f"{', '.join(map(str, paths))}: holds no recordings")
     found = from_subfolders(paths[0], list(files), [""] * len(files), [*files.values()], groups)
@@ -76,7 +77,7 @@ def _entries(files: list[Path], labels: list[str], groups: Groups | None) -> lis
 
 def _list_sheet(path: Path, wanted: str | None) -> Listing | None:
     refuse_unless_file(path)
-    sheet = read_sheet(path) if path.suffix.lower() != ".ts" else None
+    sheet = read_sheet(path)
     if sheet is None or not sheet.files:
         return None
     groups = from_columns(path, sheet.spare, sheet.labels, wanted)
@@ -95,7 +96,7 @@ def _list_folder(folder: Path, wanted: str | None) -> Listing:
     files, labels = [], []
     for subfolder in filter(Path.is_dir, children):
         found = _files_under(subfolder, frozenset([folder.resolve()]))
-        recordings = [file for file in found if _is_recording(file)]
+        recordings = _recordings_among(found)
         skipped += sorted({*found} - {*recordings})
         files += recordings
         labels += [subfolder.name] * len(recordings)
@@ -131,15 +132,37 @@ def _files_under(folder: Path, above: frozenset[Path]) -> list[Path]:
     ]
 
 
+def _recordings_among(files: list[Path]) -> list[Path]:
+    """Where no file has a known ending, as when each is named by its time, tables are taken."""
+    return list(filter(_is_recording, files)) or [
+        file for file in files if not _NOTES.fullmatch(file.stem) and _is_table(file)
+    ]
+
+
 def _is_recording(file: Path) -> bool:
     """An empty or damaged recording counts as one, so that it is reported and not passed over."""
-    suffix = file.suffix.lower()
-    if suffix not in FORMATS or (suffix in _SHEETS and _NOTES.fullmatch(file.stem)):
+    ending = ending_of(file)
+    if ending not in FORMATS or (ending in _SHEETS and _NOTES.fullmatch(file.stem)):
         return False
-    if suffix != ".txt" or not 0 < file.stat().st_size < 2**15:
-        return True
-    with open_text(file) as text:
-        lines = [line for line in text if line.strip()]
-    prose = [line for line in lines if re.search(r"[^\W\d]{2,} [^\W\d]{2,}", line)]
-    numeric = [line for line in lines if not re.search(r"[^\W\d]{2,}", line)]
-    return len(prose) <= len(numeric)
+    return ending != ".txt" or not 0 < file.stat().st_size < 2**15 or not _is_prose(file)
+
+
+def _counts(file: Path) -> tuple[int, int]:
+    """The lines of prose, and those of numbers alone, at the start of a text."""
+    lines = [line for line in lines_of(text_of(file).head()[: 2**15])[:1000] if line.strip()]
+    worded = [line for line in lines if _WORD.search(line)]
+    prose = [line for line in worded if re.search(r"[^\W\d]{2,} [^\W\d]{2,}", line)]
+    return len(prose), len(lines) - len(worded)
+
+
+def _is_prose(file: Path) -> bool:
+    prose, numeric = _counts(file)
+    return prose > numeric
+
+
+def _is_table(file: Path) -> bool:
+    try:
+        prose, numeric = _counts(file) if format_of(file) == "text" else (0, 0)
+    except InputError:
+        return False
+    return numeric >= max(LEAST_LENGTH, 4 * prose) and not file.suffix[1:].isalpha()

@@ -1,58 +1,109 @@
-"""A recording as a labelled array."""
+"""Reading a recording from a file of any format."""
 
+import warnings
 from collections.abc import Sequence
+from importlib import import_module
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
-import xarray as xr
 
-from attractorlab.io.settings import reading_settings
-from attractorlab.io.signals import Recording, read_signals
+from attractorlab.checks.errors import InputError
+from attractorlab.io.assembly import assemble
+from attractorlab.io.contents import too_short
+from attractorlab.io.samples import Recording as Recording
+from attractorlab.io.settings import ReadingSettings, reading_settings
+from attractorlab.io.suffixes import format_of, refuse_unless_file
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+
+class ReadingWarning(UserWarning):
+    """An option overrode what the file says."""
 
 
 def read_recording(
     path: str | Path,
     *,
-    channels: str | Sequence[str] | None = None,
+    channels: str | int | Sequence[str | int] | None = None,
     rate: float | None = None,
-    decimal: str | None = None,
-) -> xr.DataArray:
-    """The signals in a text, WAV, MATLAB, NumPy or netCDF file, over ``time`` and ``channel``.
+    **options: Any,
+) -> "xr.DataArray":
+    """Read the signals in a file: text, a workbook, sound, MATLAB, HDF5, EDF, TDMS and others.
 
-    ``time`` is in seconds where the file has times or a rate, and counts samples otherwise.
-    ``attrs["rate"]`` is the samples a second, if known. Samples with a missing value are left
-    out, and counted in ``attrs["missing"]``. A UCR file has a channel for each series, and their
-    labels in the coordinate ``label``.
+    Parameters
+    ----------
+    path
+        The file. One that is ambiguous is refused, and the message names the option to give.
+    channels
+        The signals to use, each by name, pattern (``"*_DE_time"``) or position from 1.
+    rate
+        Samples a second. It overrides the file, with a ``ReadingWarning`` if they differ.
+    **options
+        ``time``, ``time_unit``, ``dates``, ``key``, ``layout``, ``header``, ``skip``,
+        ``separator``, ``decimal``, ``missing`` and ``sheet``, as in docs/files.md.
 
-    ``channels`` picks columns or variables by name, ``rate`` serves a file that states none, and
-    ``decimal`` is the decimal mark of a text file that leaves it open.
+    Returns
+    -------
+    xarray.DataArray
+        Over ``time`` and ``channel``. ``time`` is in seconds where the file has times or a rate,
+        and counts samples otherwise; a file with dates also gives the coordinate ``date``,
+        and one with gaps the coordinate ``sample``.
+        ``attrs`` holds ``rate`` if it is known, ``missing`` (the samples left out as gaps) and
+        ``reading`` (what was taken, in a line). A UCR file has a channel for each series, and
+        their labels in the coordinate ``label``.
+
+    Examples
+    --------
+    >>> run = al.read_recording("log.csv", channels="*_DE_time", time_unit="ms")  # doctest: +SKIP
+    >>> run.attrs["rate"], run.sizes["time"]  # doctest: +SKIP
     """
-    chosen = [channels] if isinstance(channels, str) else channels
-    reading = reading_settings(channels=chosen, rate=rate, decimal=decimal)
-    array = as_array(read_signals(Path(path), reading))
-    return array if array.values.flags.writeable else array.copy()
+    reading = reading_settings(channels=channels, rate=rate, **options)
+    recording = read_signals(Path(path), reading)
+    if recording.overruled:
+        warnings.warn(f"{path}: read {recording.summary}", ReadingWarning, stacklevel=2)
+    return as_array(recording)
 
 
-def as_array(recording: Recording) -> xr.DataArray:
+def read_signals(path: Path, reading: ReadingSettings) -> Recording:
+    try:
+        refuse_unless_file(path)
+        if path.stat().st_size == 0:
+            raise too_short(path, "is empty")
+        # Each adapter imports its own libraries, so a file costs only those of its format.
+        adapter = import_module(f"attractorlab.io.formats.{format_of(path)}")
+        contents = adapter.read(path, reading)
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read: {error.strerror or error}") from error
+    return assemble(str(path), contents, reading)
+
+
+def as_array(recording: Recording) -> "xr.DataArray":
+    import pandas as pd
+    import xarray as xr
+
     # Series of a set may differ in length, and keep the NaN that pads them.
     gaps = np.zeros(recording.values.shape[1], bool) if recording.labels else recording.gaps
     kept = ~gaps if gaps.any() else slice(None)
-    samples = pd.RangeIndex(len(gaps))[kept]
-    seconds, values = recording.times(kept), recording.values[:, kept]
-    time = {"long_name": "sample"} if seconds is None else {"long_name": "time", "units": "s"}
-    array = xr.DataArray(
-        values.T,
-        dims=("time", "channel"),
-        coords={
-            "time": ("time", samples if seconds is None else pd.Index(seconds, copy=False), time),
-            "channel": ("channel", recording.channels, {"long_name": "channel"}),
-        },
-        name="signal",
-        attrs={"long_name": "signal", "source": recording.source, "missing": int(gaps.sum())},
-    )
-    if recording.rate:
-        array.attrs["rate"] = recording.rate
-    if recording.labels:
-        array.coords["label"] = ("channel", recording.labels, {"long_name": "label"})
-    return array
+    seconds = recording.times(kept)
+    time = pd.RangeIndex(len(gaps))[kept] if seconds is None else pd.Index(seconds, copy=False)
+    about = {"long_name": "sample"} if seconds is None else {"long_name": "time", "units": "s"}
+    coordinates: dict[str, Any] = {
+        "time": ("time", time, about),
+        "channel": ("channel", recording.channels, {"long_name": "channel"}),
+    }
+    if gaps.any():
+        coordinates["sample"] = ("time", np.flatnonzero(~gaps), {"long_name": "sample in the file"})
+    if recording.dated:
+        coordinates["date"] = ("time", recording.moments(kept), {"long_name": "date and time"})
+    if recording.labels and any(recording.labels):
+        coordinates["label"] = ("channel", recording.labels, {"long_name": "label"})
+    attributes = {
+        "long_name": "signal",
+        "source": recording.source,
+        "missing": int(gaps.sum()),
+        "reading": recording.summary,
+    } | ({"rate": recording.rate} if recording.rate else {})
+    values = recording.values[:, kept].T
+    return xr.DataArray(values, coordinates, ("time", "channel"), "signal", attributes)

@@ -9,11 +9,12 @@ from typing import NamedTuple
 from unicodedata import normalize
 
 from attractorlab.checks.errors import InputError
-from attractorlab.io.suffixes import FORMATS
-from attractorlab.io.tables.dialect import SEPARATORS, Dialect
-from attractorlab.io.tables.text import open_text
+from attractorlab.io.formats.workbook import sheet_text
+from attractorlab.io.suffixes import FORMATS, ending_of, format_of
+from attractorlab.io.tables.dialect import Dialect, best_dialect
+from attractorlab.io.tables.text import lines_of, text_of
 
-MAX_ROWS = 100_000
+MOST_ROWS = 100_000
 _TRIED_LINES, _TRIED_CELLS = 50, 30
 _LABEL_NAMES = ("label", "labels", "class", "condition", "category", "system", "target", "state")
 
@@ -37,8 +38,9 @@ class _Finder:
     def _list(folder: Path) -> dict[str, list[Path]]:
         names: dict[str, list[Path]] = {}
         for path in folder.iterdir() if folder.is_dir() else ():
-            stem = path.stem if path.suffix.lower() in FORMATS else path.name
-            for key in {_folded(path.name), _folded(stem)}:
+            name = _folded(path.name)
+            stem = name[: name.rindex(ending_of(path))] if ending_of(path) in FORMATS else name
+            for key in {name, stem}:
                 names.setdefault(key, []).append(path)
         return names
 
@@ -54,7 +56,7 @@ class _Finder:
         return path if path.is_file() else None
 
     def names_a_file(self, cell: str) -> bool:
-        return Path(cell).suffix.lower() in FORMATS or self.find(cell) is not None
+        return ending_of(Path(cell)) in FORMATS or self.find(cell) is not None
 
 
 def _folded(name: str) -> str:
@@ -63,33 +65,37 @@ def _folded(name: str) -> str:
 
 def read_sheet(path: Path, labelled: bool = True) -> Sheet | None:
     """Each file with its label, as typed. None if this is no label sheet."""
+    if format_of(path) not in ("text", "workbook"):
+        return None
     finder = _Finder(path.parent)
-    with open_text(path) as text:
-        head = [line[:2000] for line in text.readlines(2**16)[:_TRIED_LINES]]
-        votes = Counter(
-            (mark, at)
-            for mark in SEPARATORS
-            for row in map(Dialect(mark, ".").split, head)
-            if 1 < len(row) <= _TRIED_CELLS
-            for at, cell in enumerate(row)
+    text = sheet_text(path, first=True) if format_of(path) == "workbook" else text_of(path)
+
+    def files_in(dialect: Dialect, line: str) -> dict[int, int]:
+        """The cells that name a file. One that is there counts twice."""
+        row = dialect.split(line)
+        return {
+            at: 1 + (finder.find(cell) is not None)
+            for at, cell in enumerate(row if 1 < len(row) <= _TRIED_CELLS else [])
             if finder.names_a_file(cell)
-            for _ in range(1 + (finder.find(cell) is not None))
-        )
-        if not votes:
-            return None
-        (separator, column), _ = votes.most_common(1)[0]
-        text.seek(0)
-        reader = csv.reader(text, delimiter=separator, skipinitialspace=True)
-        rows = []
-        try:
-            for row in reader:
-                if any(cells := [cell.strip() for cell in row]):
-                    rows.append((reader.line_num, cells + [""] * _TRIED_CELLS))
-                if len(rows) > MAX_ROWS:
-                    raise InputError(f"{path}: has over {MAX_ROWS:,} rows, which is the most")
-        except csv.Error as error:
-            raise InputError(f"{path}, line {reader.line_num}: {error}") from error
-    return _pairs(path, rows, column, finder, labelled)
+        }
+
+    head = [line[:2000] for line in lines_of(text.head())[:_TRIED_LINES]]
+    dialect, _ = best_dialect(head, lambda dialect, line: sum(files_in(dialect, line).values()))
+    votes = sum((Counter(files_in(dialect, line)) for line in head), Counter[int]())
+    if not votes:
+        return None
+    lines = (line + "\n" for _, line in text.lines())
+    reader = csv.reader(lines, delimiter=dialect.separator, skipinitialspace=True)
+    rows = []
+    try:
+        for row in reader:
+            if any(cells := [cell.strip() for cell in row]):
+                rows.append((reader.line_num, cells + [""] * _TRIED_CELLS))
+            if len(rows) > MOST_ROWS:
+                raise InputError(f"{path}: has over {MOST_ROWS:,} rows, which is the most")
+    except csv.Error as error:
+        raise InputError(f"{path}, line {reader.line_num}: {error}") from error
+    return _pairs(path, rows, votes.most_common(1)[0][0], finder, labelled)
 
 
 def _pairs(

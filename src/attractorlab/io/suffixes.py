@@ -1,22 +1,90 @@
-"""Which format a file's name says that it has."""
+"""Which format a file has, by its name or its first bytes."""
 
 from pathlib import Path
+from typing import Any
 
 from attractorlab.checks.errors import InputError
 
-FORMATS = {
-    **dict.fromkeys((".csv", ".tsv", ".txt", ".dat", ".asc", ".tab", ".lvm"), "text"),
-    **dict.fromkeys((".wav", ".flac", ".aif", ".aiff"), "sound"),
-    **dict.fromkeys((".npy", ".npz"), "numpy"),
-    **dict.fromkeys((".nc", ".nc4", ".cdf"), "netcdf"),
-    ".mat": "matlab",
-    ".ts": "series",
+# Each format is read by the module of its name in ``formats``.
+_ENDINGS = {
+    "text": ".csv .tsv .txt .dat .asc .tab .lvm",
+    "series": ".ts .arff",
+    "workbook": ".xlsx .xlsm .xlsb .xls .ods",
+    "sound": ".wav .flac .aif .aiff",
+    "matlab": ".mat",
+    "npy": ".npy .npz",
+    "netcdf": ".nc .nc4 .cdf",
+    "hdf5": ".h5 .hdf5 .hdf .he5",
+    "edf": ".edf .bdf",
+    "tdms": ".tdms",
+    "arrow": ".parquet .pq .feather",
 }
-WORKBOOKS = (".xlsx", ".xls", ".ods", ".numbers")
+FORMATS = {ending: name for name, endings in _ENDINGS.items() for ending in endings.split()}
+COMPRESSED = (".gz", ".bz2", ".xz", ".zip")
+_SIGNATURES = {
+    b"RIFF": "sound",
+    b"RF64": "sound",
+    b"fLaC": "sound",
+    b"OggS": "sound",
+    b"ID3\x03": "sound",
+    b"ID3\x04": "sound",
+    b"MATLAB 5.0 MAT": "matlab",
+    b"MATLAB 7.3 MAT": "matlab",
+    b"\x93NUMPY": "npy",
+    b"CDF\x01": "netcdf",
+    b"CDF\x02": "netcdf",
+    b"\x89HDF": "hdf5",
+    b"TDSm": "tdms",
+    b"PAR1": "arrow",
+}
+_NOT_READ: dict[str, tuple[Any, ...]] = {
+    "a picture": (".png .jpg .jpeg .gif .tif .tiff .bmp .svg", b"\x89PNG", b"\xff\xd8\xff"),
+    "a PDF document": (".pdf", b"%PDF"),
+    "a document": (".doc .docx .odt .rtf .pptx .html",),
+    "a Numbers workbook": (".numbers",),
+    "JSON": (".json .jsonl .ndjson",),
+    "XML": (".xml", b"<?xml"),
+    "an SQLite database": (".sqlite .db", b"SQLite format"),
+    "a Python pickle, which could run code": (".pkl .pickle .joblib .pt", b"\x80\x04\x95"),
+    "an archive of files": (".tar .tgz .7z .rar",),
+    "compressed with Zstandard": (".zst", b"\x28\xb5\x2f\xfd"),
+    "an HDF4 file": (".h4 .hdf4", b"\x0e\x03\x13\x01"),
+    "an oscilloscope's own waveform file": (".wfm .isf .trc .psdata",),
+    "an Axon (ABF) file": (".abf", b"ABF2"),
+    "an ASAM MDF file": (".mf4 .mdf", b"MDF     "),
+    "a Universal File (UFF)": (".uff .unv",),
+    "a WFDB header": (".hea",),
+    "a BrainVision file": (".vhdr .vmrk .eeg",),
+    "a FIF file": (".fif",),
+    "a miniSEED or SAC file": (".mseed .sac",),
+    "an R data file": (".rds .rdata .rda",),
+    "an SPSS, Stata or SAS file": (".sav .dta .sas7bdat",),
+    "a video, or AAC sound": (".mp4 .m4a .aac .mov .avi",),
+}
+
+
+def ending_of(path: Path) -> str:
+    """In lower case, and without that of any compression."""
+    ending = path.suffix.lower()
+    return Path(path.stem).suffix.lower() if ending in COMPRESSED else ending
 
 
 def refuse_unless_file(path: Path) -> None:
     if not path.is_file():
         raise InputError(f"{path}: {'is not a file' if path.exists() else 'no such file'}")
-    if path.suffix.lower() in WORKBOOKS:
-        raise InputError(f"{path}: workbooks are not read; save the sheet as CSV")
+
+
+def format_of(path: Path) -> str:
+    """A file that nothing shows to be anything else is text. A format not read is named."""
+    ending = ending_of(path)
+    named = FORMATS.get(ending, "text")
+    if path.suffix.lower() in COMPRESSED and named not in ("text", "series"):
+        raise InputError(f"{path}: only text is read while compressed; unpack it first")
+    with path.open("rb") as file:
+        start = file.read(16)
+    for what, (endings, *signatures) in _NOT_READ.items():
+        if ending in endings.split() or start.startswith(tuple(signatures)):
+            raise InputError(f"{path}: is {what}. That is not read; export the signals as CSV")
+    if named != "text":
+        return named
+    return next((name for mark, name in _SIGNATURES.items() if start.startswith(mark)), "text")

@@ -1,33 +1,46 @@
 """What a cell of a table holds."""
 
 import re
-from enum import Enum, auto
+from enum import IntEnum, auto
 
-MISSING_MARKS = (
-    r"(?i:[+-]?(?:nan|inf|infinity|∞|1\.#\w+)|n/?a|n\.a\.|null|none|missing|<na>|[-–—?.]+"
+from attractorlab.io.units import seconds_in
+
+MISSING = re.compile(
+    r"(?i:[+-]?(?:nan|inf|infinity|∞|1\.#\w+)|nat|n/?a|n\.a\.|null|none|missing|<na>|[-–—?.]+"
     r"|#(?:n/a|nv|div/0!|value!|wert!|ref!|num!|name\?|null!))"
 )
-# The hours may be left out before minutes and seconds that have a fraction.
-TIME_OF_DAY = r"(?:(\d\d?):|(?=\d\d?:\d\d[.,]))(\d\d?):(\d\d(?:[.,]\d+)?)"
-ISO_DATE = r"\d{4}-\d\d-\d\d"
+_MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_DATE = (
+    r"\d{4}[./-]\d\d?[./-]\d\d?|\d\d?[./-]\d\d?[./-](?:\d{4}|\d\d)|\d{8}(?=[T _])|\d+ days?"
+    rf"|\d\d?[ /-]{_MONTH}[ /,-]+(?:\d{{4}}|\d\d)|{_MONTH} \d\d?,? \d{{4}}"
+)
+CLOCK = re.compile(
+    rf"['\[]?(?=\w)(?:[A-Z][a-z]{{2,8}},? )??(?P<date>{_DATE})?(?:(?:(?<=\w)[T ,_]+|(?<!\w))"
+    r"(?P<first>\d+):(?P<second>\d\d?)(?::(?P<third>\d\d?))?(?:(?P<mark>[.,:])(?P<fraction>\d+))?"
+    r" ?(?P<half>[AaPp][Mm])? ?(?:Z|UTC|GMT|CES?T)?(?P<zone>[+-]\d\d:?\d\d)?)?(?:(?<=\w)['\]]?)"
+)
+DURATION = re.compile(r"([+-]?[\d.,]*\d(?:[eE][+-]?\d+)?) ?([^\W\d]+)")  # 0.01 sec
 _NUMBERS = {
     ".": re.compile(r"[+−-]?(\d+\.?\d*|\.\d+)([eE][+−-]?\d+)?"),
     ",": re.compile(r"[+−-]?\d*,?\d+([eE][+−-]?\d+)?"),
 }
-_MISSING = re.compile(MISSING_MARKS)
-_ANY_DATE = r"[\d./-]+|\d+[ -]\w{3,9}[ -]\d+|\w{3,9} \d+,? \d+"
-_CLOCK = re.compile(rf"{ISO_DATE}([T ][\d:.,+Z -]+)?|(({_ANY_DATE}),? +)?{TIME_OF_DAY}( ?[AP]M)?")
-_DATE_OR_HOUR = re.compile(r"(\d+([./-])\d{1,2}\2\d+ *)?(\d+:\d\d)?")
 _FLAWED = re.compile(r"[^\w#]*\d[\d\W]*([eE][+-]?\d+)?( ?[a-zA-Zµ°]{1,2})?")
+_ONES = str.maketrans("0123456789", "1" * 10)
 
 
-class Cell(Enum):
+class Cell(IntEnum):
     BLANK = auto()
     MISSING = auto()  # a mark for no value, such as NaN
     NUMBER = auto()
+    DURATION = auto()  # a number with a unit of time
     FLAWED = auto()  # meant as a number, such as (2.5) or 1,234.5
     CLOCK = auto()  # a date or a time of day
     WORD = auto()
+
+
+def shape_of(line: str) -> str:
+    """Lines that differ only in their digits hold the same kinds of cell."""
+    return line.translate(_ONES)
 
 
 def is_number(text: str, decimal: str) -> bool:
@@ -37,12 +50,14 @@ def is_number(text: str, decimal: str) -> bool:
 def kind_of(text: str, decimal: str) -> Cell:
     if not text:
         return Cell.BLANK
+    if len(text) > 100:
+        return Cell.WORD
     if is_number(text, decimal):
         return Cell.NUMBER
-    if _MISSING.fullmatch(text):
+    if MISSING.fullmatch(text):
         return Cell.MISSING
-    if _CLOCK.fullmatch(text.strip("'[]")):
+    if (found := DURATION.fullmatch(text)) and seconds_in(found[2]):
+        return Cell.DURATION
+    if CLOCK.fullmatch(text):
         return Cell.CLOCK
-    if _FLAWED.fullmatch(text) and not _DATE_OR_HOUR.fullmatch(text):
-        return Cell.FLAWED
-    return Cell.WORD
+    return Cell.FLAWED if _FLAWED.fullmatch(text) else Cell.WORD

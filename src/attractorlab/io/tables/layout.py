@@ -1,24 +1,26 @@
-"""Where the numbers are in a text table, and what their columns are called."""
+"""Where the numbers are in a text table, and what its columns hold."""
 
-import csv
 import re
 from collections import Counter
 from dataclasses import dataclass
-from pathlib import Path
+from itertools import zip_longest
 
 from attractorlab.checks.errors import InputError
+from attractorlab.io.settings import ReadingSettings
 from attractorlab.io.tables.cells import Cell, kind_of
 from attractorlab.io.tables.dialect import Dialect, find_dialect
-from attractorlab.io.tables.text import open_text
+from attractorlab.io.tables.header import distinct, find_header, numbers_its_columns, uncommented
+from attractorlab.io.tables.text import lines_of
 
-HEAD_LINES, _HEAD_CHARACTERS = 1000, 2**18
+HEAD_LINES = 1000
 _TYPICAL_ROWS = 40
-_VALUES = {Cell.NUMBER, Cell.FLAWED, Cell.CLOCK}
-_UNIT = re.compile(
-    r"[(\[].*[)\]]|[pnuµμmckM]?(s|V|A|m|g|N|Pa|Hz|W|T|K|Ohm|Ω)(/\w+\^?\d?)?|°\w?|%|-+|1|"
-    r"(?i:(milli|micro|nano)?(sec|second|volt|amp|ampere|meter|metre)s?|min|h|deg|rad|rpm|bar|db"
-    r"|counts?|units?|a\.?u\.?|sequence|hh:mm\S*)|"
-)
+_NOTES_BESIDE = 50  # rows in which an oscilloscope may list its settings left of the data
+_VALUES = (Cell.NUMBER, Cell.CLOCK, Cell.DURATION, Cell.FLAWED)
+Kinds = tuple[Cell, ...]
+
+
+class NoNumbersError(InputError):
+    """The file is empty, or holds only a header or prose."""
 
 
 @dataclass(frozen=True)
@@ -26,101 +28,118 @@ class Layout:
     dialect: Dialect
     start: int  # lines above the numbers
     width: int  # cells in a row, up to the last that is used
-    names: dict[int, str]  # of the columns that hold numbers or times, by position
+    names: dict[int, str]  # by position
+    kinds: dict[int, Cell]  # NUMBER, CLOCK, DURATION, WORD, or BLANK where that is not yet known
     units: dict[int, str]
-    clocks: frozenset[int]
     has_header: bool
     notes: list[list[str]]  # the rows above the numbers, and the cells beside them
 
 
-def find_layout(path: Path, decimal: str | None = None) -> Layout:
-    if decimal not in (None, ".", ","):
-        raise InputError(f"decimal must be '.' or ',', not {decimal!r}")
-    with open_text(path) as text:
-        lines = text.readlines(_HEAD_CHARACTERS)[:HEAD_LINES]
-    try:
-        dialect = find_dialect(path, lines, decimal)
-        rows = [dialect.split(line) for line in lines]
-    except csv.Error as error:
-        raise InputError(f"{path}: is not a table: {error}") from error
-    typical = _typical_rows(rows, dialect.decimal)
+def find_layout(source: str, head: str, reading: ReadingSettings) -> Layout:
+    """The layout that the first block of a text shows."""
+    skipped = max(reading.skip or 0, reading.header or 0)
+    every_line = lines_of(head)
+    lines = [""] * min(skipped, len(every_line)) + every_line[skipped : skipped + HEAD_LINES]
+    dialect = find_dialect(source, lines, reading)
+    typical = _typical_rows(lines, dialect)
     if not typical:
-        cause = (
-            f"no numbers in its first {HEAD_LINES:,} lines" if any(map(any, rows)) else "nothing"
-        )
-        raise NoNumbersError(f"{path}: holds {cause}")
+        is_blank = not re.search(r"\w", head)
+        cause = "nothing" if is_blank else f"no numbers in its first {HEAD_LINES:,} lines"
+        raise NoNumbersError(f"{source}: holds {cause}")
     width = min(Counter(map(len, typical)).most_common(), key=lambda n: (-n[1], n[0]))[0]
-    every = list(range(width))
-    kinds = (_kinds(row, every, dialect) for row in typical)
-    tallies = [Counter(column) for column in zip(*kinds, strict=True)]
-    values = [sum(tally[kind] for kind in _VALUES) for tally in tallies]
-    wordless = [at for at in every if values[at] >= tallies[at][Cell.WORD]]
-    full = [at for at in wordless if 2 * (values[at] + tallies[at][Cell.MISSING]) > len(typical)]
-    full = full or wordless
-    start = _first_data_row(rows, full, [at for at in wordless if at < min(full)], dialect)
+    columns = list(zip_longest(*typical, fillvalue=Cell.BLANK))[:width]
+    kinds = dict(enumerate(map(_column_kind, columns)))
+    wordless = [at for at, kind in kinds.items() if kind is not Cell.WORD]
+    full = [at for at in wordless if 2 * columns[at].count(Cell.BLANK) < len(typical)] or wordless
+    start = _first_data_row(lines, full, wordless, dialect) if full else None
     if start is None:
-        raise NoNumbersError(f"{path}: has no column of numbers")
-    above = [at for at in range(start) if any(rows[at])]
+        raise NoNumbersError(f"{source}: has no column of numbers")
+    if reading.header is None:
+        start += numbers_its_columns([dialect.split(line) for line in lines[start : start + 2]])
+    rows = {at: row for at in range(start) if any(row := dialect.split(every_line[at]))}
+    above = [at for at in rows if at >= skipped]
     while above and _is_spoilt_data([rows[at] for at in above[-2:]], full, dialect):
         start = above.pop()
-    header, units = _header([rows[at] for at in above], full, width, dialect)
-    named = [at for at in wordless if at in full or (at < len(header) and header[at])]
-    width = max(width, len(header))
-    notes = [rows[at] for at in above] + [row[: full[0]] for row in rows[start : start + 50]]
+    header, units = [], []
+    if reading.header:
+        if reading.header - 1 not in rows:
+            raise InputError(f"{source}, line {reading.header}: is empty, so it is no header")
+        header = uncommented(rows[reading.header - 1], dialect)
+        units = rows[above[0]] if above else []
+    elif reading.header is None:
+        header, units = find_header([rows[at] for at in above], full, width, dialect)
+    header += [""] * (width - len(header)) if header else []
+    names = {at: header[at] if header else "" for at in kinds}
+    for at in set(wordless) - set(full):
+        if not names[at] and at < full[0]:
+            del names[at]
+        elif not names[at]:
+            kinds[at] = Cell.BLANK
+    notes = [rows[at] for at in rows if at < start]
+    if full[0]:
+        notes += (dialect.split(line)[: full[0]] for line in lines[start : start + _NOTES_BESIDE])
     notes += map(list, zip(header, units, strict=False))
     return Layout(
         dialect,
         start,
-        width,
-        _distinct({at: header[at] if at < len(header) else "" for at in named}),
-        {at: units[at].strip("()[]") for at in named if at < len(units)},
-        frozenset(at for at in named if 2 * tallies[at][Cell.CLOCK] > values[at]),
+        max(width, len(header)),
+        distinct(names),
+        {at: kinds[at] for at in names},
+        {at: units[at].strip("()[]") for at in names if at < len(units)},
         bool(header),
         notes,
     )
 
 
-class NoNumbersError(InputError):
-    """The file is empty, or holds only a header or prose."""
+def _column_kind(cells: Kinds) -> Cell:
+    values = sum(map(cells.count, _VALUES))
+    if values < cells.count(Cell.WORD):
+        return Cell.WORD
+    if not values:
+        return Cell.BLANK
+    return next(
+        (k for k in (Cell.CLOCK, Cell.DURATION) if 2 * cells.count(k) > values), Cell.NUMBER
+    )
 
 
-def _kinds(row: list[str], columns: list[int], dialect: Dialect) -> list[Cell]:
-    return [kind_of(row[at] if at < len(row) else "", dialect.decimal) for at in columns]
-
-
-def _first_data_row(
-    rows: list[list[str]], full: list[int], before: list[int], dialect: Dialect
-) -> int | None:
-    """``full`` are the columns that hold the data, and ``before`` the empty ones to their left."""
-
-    def is_data(at: int) -> bool:
-        found = {*_kinds(rows[at], full, dialect)}
-        readable = Cell.NUMBER in found or found - {Cell.CLOCK} == {Cell.FLAWED}
-        return readable and Cell.WORD not in found and len(rows[at]) > full[-1]
-
-    start = next(filter(is_data, range(len(rows))), None)
-    if start is None:
-        return None
-    # Settings may hold numbers in the data's columns. A header among them shows that they do.
-    for at in range(start, len(rows)):
-        if any(rows[at]) and Cell.WORD not in _kinds(rows[at], before, dialect):
-            break
-        if {*_kinds(rows[at], full, dialect)} == {Cell.WORD}:
-            start = next(filter(is_data, range(at, len(rows))), start)
-    return start + _numbers_its_columns(rows[start : start + 2])
-
-
-def _typical_rows(rows: list[list[str]], decimal: str) -> list[list[str]]:
+def _typical_rows(lines: list[str], dialect: Dialect) -> list[Kinds]:
     """The last rows with values, clear of any preamble."""
-    found: list[list[str]] = []
-    for row in reversed(rows):
-        if any(kind_of(cell, decimal) in _VALUES for cell in row):
-            found.append(row)
-        elif len(found) > 1 and sum(kind_of(cell, decimal) is Cell.WORD for cell in row) > 1:
+    found: list[Kinds] = []
+    for kinds in map(dialect.kinds, reversed(lines)):
+        if any(map(kinds.__contains__, _VALUES)):
+            found.append(kinds)
+        elif len(found) > 1 and kinds.count(Cell.WORD) > 1:
             break  # a header
         if len(found) == _TYPICAL_ROWS:
             break
     return found
+
+
+def _first_data_row(
+    lines: list[str], full: list[int], wordless: list[int], dialect: Dialect
+) -> int | None:
+    """``full`` are the columns that hold the data; other ``wordless`` ones are mostly empty."""
+
+    def kinds_in(at: int, columns: list[int]) -> set[Cell]:
+        kinds = dialect.kinds(lines[at])
+        return {kinds[column] if column < len(kinds) else Cell.BLANK for column in columns}
+
+    def is_data(at: int) -> bool:
+        found = kinds_in(at, full)
+        readable = Cell.NUMBER in found or found - {Cell.CLOCK} in ({Cell.FLAWED}, {Cell.DURATION})
+        return readable and Cell.WORD not in found and len(dialect.kinds(lines[at])) > full[-1]
+
+    start = next(filter(is_data, range(len(lines))), None)
+    if start is None:
+        return None
+    # Settings may hold numbers in the data's columns. A header among them shows that they do.
+    before = [at for at in wordless if at < full[0]]
+    for at in range(start, len(lines)):
+        if any(dialect.split(lines[at])) and Cell.WORD not in kinds_in(at, before):
+            break
+        if kinds_in(at, full) == {Cell.WORD}:
+            start = next(filter(is_data, range(at, len(lines))), start)
+    return start
 
 
 def _is_spoilt_data(above: list[list[str]], full: list[int], dialect: Dialect) -> bool:
@@ -129,7 +148,7 @@ def _is_spoilt_data(above: list[list[str]], full: list[int], dialect: Dialect) -
         return False
     cells = [above[-1][at] for at in full]
     found = {kind_of(cell, dialect.decimal) for cell in cells}
-    if found == {Cell.MISSING}:
+    if Cell.MISSING in found and found <= {Cell.MISSING, Cell.CLOCK}:
         return any(cell.strip("-") for cell in cells)  # dashes underline a header
     under_header = len(above) == 2 and len(above[0]) == len(above[1])
     under_header = under_header and all(
@@ -138,51 +157,3 @@ def _is_spoilt_data(above: list[list[str]], full: list[int], dialect: Dialect) -
     opens_file = len(above) == 1 and any(dialect.decimal in cell for cell in cells)
     has_digits = Cell.NUMBER in found and all(re.search(r"\d", cell) for cell in cells)
     return has_digits and (under_header or opens_file)
-
-
-def _numbers_its_columns(rows: list[list[str]]) -> bool:
-    """Whether the first row is the header 0, 1, 2… that pandas gives unnamed columns."""
-    first = rows[0][1:] if rows[0][0] == "" else rows[0]
-    if len(rows) < 2 or first != [str(at) for at in range(len(first))]:
-        return False
-    return rows[0][0] == "" or (len(first) > 2 and all("." in cell for cell in rows[1]))
-
-
-def _header(
-    above: list[list[str]], full: list[int], width: int, dialect: Dialect
-) -> tuple[list[str], list[str]]:
-    """The row of names and the row of units, each empty if there is none."""
-
-    def fits(row: list[str]) -> bool:
-        if dialect.separator == " " and len(row) != width:
-            return False
-        # The first column may be an unnamed index.
-        return len(row) > full[-1] and all(row[at] for at in full[1:] or full)
-
-    rows = [_uncommented(row, dialect) for row in above[-2:]]
-    if len(rows) == 2 and fits(rows[0]):
-        last = [rows[1][at] for at in full if at < len(rows[1])]
-        if all(map(_UNIT.fullmatch, last)) and (len(full) > 1 or len(rows[0]) >= len(rows[1])):
-            return rows[0], rows[1]
-    if rows and fits(rows[-1]):
-        cells = [kind_of(rows[-1][at], dialect.decimal) for at in full]
-        is_setting = cells == [Cell.WORD, Cell.NUMBER] and rows[-1][full[1]] not in "01"
-        if not is_setting:
-            return rows[-1], []
-    return [], []
-
-
-def _uncommented(row: list[str], dialect: Dialect) -> list[str]:
-    first = row[0].lstrip("#% ").removeprefix("DEF=")  # CASSY's header starts with DEF=
-    if not first and dialect.separator == " ":
-        return row[1:]
-    return [cell.replace('"', "").strip("'") for cell in (first, *row[1:])]
-
-
-def _distinct(names: dict[int, str]) -> dict[int, str]:
-    """Unnamed columns are numbered from 1, and so are those that share a name."""
-    counts = Counter(name.casefold() for name in names.values())
-    return {
-        at: name if name and counts[name.casefold()] == 1 else f"{name or 'column'} {number}"
-        for number, (at, name) in enumerate(names.items(), 1)
-    }

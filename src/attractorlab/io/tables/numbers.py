@@ -1,23 +1,32 @@
-"""Reading a text table of numbers."""
+"""Reading a whole text table, a block at a time."""
 
 import re
-import warnings
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from functools import partial
+from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from attractorlab.checks.errors import InputError
-from attractorlab.io.tables.cells import ISO_DATE, MISSING_MARKS, TIME_OF_DAY
+from attractorlab.io import contents
+from attractorlab.io.settings import ReadingSettings, reading_settings
+from attractorlab.io.tables.blocks import Block, LineError, line_error, parse_block, skip_hint
+from attractorlab.io.tables.cells import Cell
+from attractorlab.io.tables.clocks import NotATimeError, parse_clock
 from attractorlab.io.tables.layout import Layout, find_layout
-from attractorlab.io.tables.text import open_text
+from attractorlab.io.tables.text import Text, text_of
 
-MAX_VALUES = 2 * 10**8
-MAX_COLUMNS = 1024
-_CHUNK_CELLS = 2**20
-_DAY = 86400.0
+MOST_COLUMNS = 1024
+_THREADS = 4  # pandas parses without the GIL; beyond this, joining the blocks sets the pace
+_COUNTED_AFTER = 0.05  # of the most values; so that only large files pay for counting their lines
+Columns = dict[int, NDArray[Any]]
 
 
 def read_table(path: str | Path, *, decimal: str | None = None) -> pd.DataFrame:
@@ -27,123 +36,114 @@ def read_table(path: str | Path, *, decimal: str | None = None) -> pd.DataFrame:
     NaN. Dates and times of day become seconds. Columns without a header are ``column 1``,
     ``column 2`` and so on. ``decimal`` is "." or ",", for the rare file that leaves it open.
     """
-    return read_columns(Path(path), find_layout(Path(path), decimal))
+    text, reading = text_of(Path(path)), reading_settings(decimal=decimal)
+    layout = find_layout(text.source, text.head(), reading)
+    columns, lines = read_columns(text, layout)
+    parse_clocks(text.source, columns, lines, layout, reading)
+    table = {
+        layout.names[at]: values
+        if values.dtype.kind == "f"
+        else (values - np.zeros(1, values.dtype)) / np.timedelta64(1, "s")
+        for at, values in columns.items()
+        if values.dtype.kind != "O" and not np.isnan(values).all()
+    }
+    return pd.DataFrame(table, lines.rename("line"))
 
 
-def read_columns(path: Path, layout: Layout) -> pd.DataFrame:
-    if layout.width > MAX_COLUMNS:
-        raise InputError(f"{path}: has {layout.width:,} columns; the most is {MAX_COLUMNS:,}")
-    # Byte arrays grow in place, where joining the chunks would hold everything twice.
-    columns, lines = {at: bytearray() for at in layout.names}, []
-    footer: InputError | None = None  # a row of words is a fault only if numbers follow it
-    for chunk in _chunks(path, layout):
-        numbers, words = _numbers(path, chunk, layout)
-        if footer and len(numbers):
-            raise footer
-        if len(words):
-            footer = footer or not_a_number(path, words.index[0], words.iloc[0])
-            if len(numbers) and numbers.index[-1] > words.index[0]:
-                raise footer
-        lines.append(numbers.index)
-        for at, column in columns.items():
-            column += np.ascontiguousarray(numbers[at]).data
-        if sum(map(len, lines)) * len(columns) > MAX_VALUES:
-            raise InputError(f"{path}: holds over {MAX_VALUES:,} values, which is the most")
-    table = {layout.names[at]: np.frombuffer(column) for at, column in columns.items()}
-    used = {name: values for name, values in table.items() if not np.isnan(values).all()}
-    return pd.DataFrame(used, lines[0].append(lines[1:]).rename("line"), copy=False)
+def without_lines(blocks: Iterator[str], count: int) -> Iterator[str]:
+    """The text after the layout's ``start``, which lies in the first block."""
+    head = next(blocks, "")
+    above = re.match(rf"(?:[^\r\n]*+(?:\r\n|\r|\n)){{0,{count}}}", head)
+    return chain([head[above.end() if above else 0 :]], blocks)
 
 
-def _chunks(path: Path, layout: Layout) -> Iterator[pd.DataFrame]:
-    """Rows as pandas parses them, with one spare column to catch a row that is too long."""
-    separator, decimal = layout.dialect
-    with open_text(path) as text, warnings.catch_warnings():
-        warnings.simplefilter("error", pd.errors.ParserWarning)
-        for _ in range(layout.start):
-            text.readline()
+def numbered_blocks(
+    source: str, results: Iterable[Callable[[], Block]], layout: Layout
+) -> Iterator[tuple[Columns, pd.Index]]:
+    """Each block's columns, with their lines in the file. Each result parses the next block."""
+    first, footer = layout.start + 1, None
+    for result in results:
         try:
-            for chunk in pd.read_csv(
-                text,
-                sep=r"\s+" if separator == " " else separator,
-                decimal=decimal,
-                comment="#" if separator == " " else None,  # elsewhere it may begin #N/A
-                names=range(layout.width + 1),
-                index_col=False,
-                skipinitialspace=True,
-                skip_blank_lines=False,
-                keep_default_na=False,
-                na_values=[""],
-                low_memory=False,
-                chunksize=_CHUNK_CELLS // layout.width,
-            ):
-                chunk.index += layout.start + 1
-                yield chunk
-        except pd.errors.ParserWarning as error:  # its only sign of a first row that is too long
-            raise _too_long(path, layout.start + 1) from error
-        except pd.errors.ParserError as error:
-            line = re.search(r"in line (\d+)", str(error))
-            if line:
-                raise _too_long(path, int(line[1]) + layout.start) from error
-            raise InputError(f"{path}: is not a regular table: {str(error).strip()}") from error
+            block = result()
+        except LineError as error:
+            line, cell = first + int(error.args[0]), error.args[1]
+            raise footer or line_error(source, line, cell, line == layout.start + 1) from None
+        # A row of words is a fault only if numbers follow it.
+        if footer and len(block.rows):
+            raise footer
+        if block.words and not footer:
+            footer = line_error(source, first + block.words[0], block.words[1])
+            if len(block.rows) and block.rows[-1] > block.words[0]:
+                raise footer
+        yield block.columns, block.rows + first
+        first += block.length
 
 
-def _numbers(path: Path, chunk: pd.DataFrame, layout: Layout) -> tuple[pd.DataFrame, pd.Series]:
-    """The rows that hold values, and the first cell of each row that holds only words."""
-    columns, faults = {}, []
-    filled = np.zeros(len(chunk), bool)
-    for at in layout.names:
-        cells = chunk[at]
-        if cells.dtype.kind in "fiu":
-            columns[at] = cells.to_numpy(float)
-            filled |= ~np.isnan(columns[at])
-            continue
-        cells = cells.fillna("").astype(str).str.strip()
-        columns[at] = (
-            _seconds(cells) if at in layout.clocks else parse_cells(cells, layout.dialect.decimal)
+def _parsed_ahead(
+    texts: Iterator[str], layout: Layout
+) -> Generator[Callable[[], Block], None, None]:
+    yield partial(parse_block, next(texts), layout)
+    waiting: deque[Callable[[], Block]] = deque()
+    with ThreadPoolExecutor(_THREADS) as pool:
+        for text in texts:
+            waiting.append(pool.submit(parse_block, text, layout).result)
+            if len(waiting) > _THREADS:
+                yield waiting.popleft()
+        yield from waiting
+
+
+def read_columns(text: Text, layout: Layout) -> tuple[Columns, pd.Index]:
+    """The columns by position, as floats or text, and each row's line in the file."""
+    if layout.width > MOST_COLUMNS:
+        raise InputError(
+            f"{text.source}: has {layout.width:,} columns; the most is {MOST_COLUMNS:,}"
         )
-        unread = cells[np.isnan(columns[at]) & (cells != "")]
-        faults.append(unread[~unread.str.fullmatch(MISSING_MARKS)])
-        filled |= ((cells != "") & ~cells.index.isin(faults[-1].index)).to_numpy()
-    spilt = chunk.index[filled & chunk[layout.width].notna()]
-    if len(spilt):
-        raise _too_long(path, spilt[0])
-    words = pd.concat(faults).sort_index(kind="stable") if faults else pd.Series([], dtype=str)
-    if len(words):
-        spoilt = words[words.index.isin(chunk.index[filled]) | words.str.fullmatch(r"[\W\d]*\d\W*")]
-        if len(spoilt):
-            raise not_a_number(path, spoilt.index[0], spoilt.iloc[0])
-    numbers = pd.DataFrame(columns, index=chunk.index, copy=False)
-    return numbers if filled.all() else numbers[filled], words
+    # Byte arrays grow in place, where joining the blocks would hold everything twice.
+    numbers = {
+        at: bytearray() for at, k in layout.kinds.items() if k not in (Cell.CLOCK, Cell.WORD)
+    }
+    texts: dict[int, list[NDArray[Any]]] = {at: [] for at in layout.kinds.keys() - numbers.keys()}
+    lines, values, is_counted = [], 0, False
+    results = _parsed_ahead(without_lines(text.blocks(), layout.start), layout)
+    with closing(results):
+        for columns, rows in numbered_blocks(text.source, results, layout):
+            lines.append(rows)
+            for at, column in numbers.items():
+                column += np.ascontiguousarray(columns[at]).data
+            for at, parts in texts.items():
+                parts.append(columns[at])
+            values += len(rows) * len(columns)
+            if not is_counted and values > _COUNTED_AFTER * contents.MOST_VALUES:
+                is_counted = True
+                _refuse_too_many_rows(text, layout)
+    joined: Columns = {
+        at: np.frombuffer(numbers[at]) if at in numbers else np.concatenate(texts[at])
+        for at in layout.kinds
+    }
+    return joined, lines[0].append(lines[1:]) if len(lines) > 1 else lines[0]
 
 
-def parse_cells(cells: pd.Series, decimal: str) -> NDArray[np.float64]:
-    """Cells of text as numbers, and NaN for those that are none."""
-    swaps = {"−": "-"} | ({",": ".", ".": "?"} if decimal == "," else {})
-    plain = cells.str.normalize("NFKC").str.translate(str.maketrans(swaps))
-    return pd.to_numeric(plain, errors="coerce").to_numpy(float)
+def _refuse_too_many_rows(text: Text, layout: Layout) -> None:
+    rows, most = -layout.start, contents.MOST_VALUES
+    for block in text.blocks():
+        end = "\n" if "\n" in block else "\r"
+        rows += block.count(end) - block.count(end * 2) - block.count("\n\r\n")
+        if rows * len(layout.kinds) > most:
+            raise InputError(f"{text.source}: holds over {most:,} values, which is the most")
 
 
-def _seconds(cells: pd.Series) -> NDArray[np.float64]:
-    """Dates as seconds since 1970. The order of day and month is open in all but ISO dates, so
-    of the others only the time of day counts."""
-    if cells.head(100).str.match(ISO_DATE).any():
-        iso = cells.str.replace(",", ".")
-        moments = pd.to_datetime(iso, format="ISO8601", errors="coerce", utc=True)
-        return (moments - pd.Timestamp(0, tz="UTC")).dt.total_seconds().to_numpy(float)
-    parts = cells.str.replace(",", ".").str.extract(TIME_OF_DAY).to_numpy(float)
-    parts[:, 0] = np.nan_to_num(parts[:, 0])
-    seconds = parts @ [3600.0, 60.0, 1.0]
-    known = ~np.isnan(seconds)
-    seconds[known] = np.unwrap(seconds[known], period=_DAY / 2)  # past noon and midnight
-    return seconds
-
-
-def not_a_number(path: Path, line: int, cell: str) -> InputError:
-    return InputError(
-        f"{path}, line {line}: {cell[:40]!r} is not a plain number. Write numbers alike, without "
-        "units or thousands separators, and leave a missing one blank"
-    )
-
-
-def _too_long(path: Path, line: int) -> InputError:
-    return InputError(f"{path}, line {line}: has more cells than the other rows")
+def parse_clocks(
+    source: str, columns: Columns, lines: pd.Index, layout: Layout, reading: ReadingSettings
+) -> dict[int, str]:
+    """Turn the columns of dates and times from text into times, in place. Returns all units."""
+    units = layout.units | {at: "s" for at, k in layout.kinds.items() if k is Cell.DURATION}
+    for at in (at for at, kind in layout.kinds.items() if kind is Cell.CLOCK):
+        try:
+            columns[at], units[at] = parse_clock(source, columns[at], reading.dates)
+        except NotATimeError as error:
+            (row,) = error.args
+            raise InputError(
+                f"{source}, line {lines[row]}: has {columns[at][row][:40]!r} where the other rows "
+                "have a date or a time" + f". {skip_hint(lines[row])}" * (row == 0)
+            ) from None
+    return units

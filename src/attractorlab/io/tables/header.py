@@ -1,0 +1,72 @@
+"""Which rows above a table's numbers hold its columns' names and units."""
+
+import re
+from collections import Counter
+
+from attractorlab.io.tables.cells import Cell, kind_of
+from attractorlab.io.tables.dialect import Dialect
+
+_UNIT = re.compile(
+    r"[(\[].*[)\]]|[pnuµμmckM]?(s|V|A|m|g|N|Pa|Hz|W|T|K|Ohm|Ω)(/\w+\^?\d?)?|°\w?|%|-+|1|"
+    r"(?i:(milli|micro|nano)?(sec|second|volt|amp|ampere|meter|metre)s?|min|h|deg|rad|rpm|bar|db"
+    r"|counts?|units?|a\.?u\.?|sequence|hh:mm\S*)|"
+)
+
+
+def find_header(
+    above: list[list[str]], full: list[int], width: int, dialect: Dialect
+) -> tuple[list[str], list[str]]:
+    """The row of names and the row of units, each empty if there is none.
+
+    ``full`` are the positions of the columns that hold the data.
+    """
+
+    def fits(row: list[str]) -> bool:
+        if dialect.separator == " " and len(row) != width:
+            return False
+        # The first column may be an unnamed index.
+        return len(row) > full[-1] and all(row[at] for at in full[1:] or full)
+
+    rows = [uncommented(row, dialect) for row in above[-2:]]
+    if len(rows) == 2 and fits(rows[0]):
+        last = [rows[1][at] for at in full if at < len(rows[1])]
+        units = sum(bool(_UNIT.fullmatch(cell)) for cell in last)
+        # A unit of time under the first name vouches for units that are not known here.
+        timed = len(last) > 1 and re.fullmatch(r"[nuµμm]?s|sec|min", last[0])
+        if (units == len(last) or timed) and (len(full) > 1 or len(rows[0]) >= len(rows[1])):
+            return rows[0], rows[1]
+    if rows and fits(rows[-1]):
+        cells = [kind_of(rows[-1][at], dialect.decimal) for at in full]
+        is_setting = cells == [Cell.WORD, Cell.NUMBER] and rows[-1][full[1]] not in "01"
+        if not is_setting:
+            return rows[-1], []
+    return [], []
+
+
+def uncommented(row: list[str], dialect: Dialect) -> list[str]:
+    first = row[0].lstrip("#% ").removeprefix("DEF=")  # CASSY's header starts with DEF=
+    if not first and dialect.separator == " ":
+        return row[1:]
+    return [cell.replace('"', "").strip("'") for cell in (first, *row[1:])]
+
+
+def numbers_its_columns(rows: list[list[str]]) -> bool:
+    """Whether the first of two rows is the header 0, 1, 2… that pandas gives unnamed columns."""
+    first = rows[0][1:] if rows[0][0] == "" else rows[0]
+    if len(rows) < 2 or first != [str(at) for at in range(len(first))]:
+        return False
+    return rows[0][0] == "" or (len(first) > 2 and all("." in cell for cell in rows[1]))
+
+
+def distinct(names: dict[int, str]) -> dict[int, str]:
+    """Unnamed columns are numbered from 1, and so are those that share a name."""
+    counts = Counter(name.casefold() for name in names.values())
+    found: dict[int, str] = {}
+    taken = set()
+    for number, (at, name) in enumerate(names.items(), 1):
+        if not name or counts[name.casefold()] > 1:
+            name = f"{name or 'column'} {number}"
+        while name in taken:
+            name += "'"
+        taken.add(found.setdefault(at, name))
+    return found
