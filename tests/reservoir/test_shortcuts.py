@@ -84,6 +84,18 @@ def test_a_section_that_falls_back_changes_no_other(sprott_sections):
     np.testing.assert_array_equal(al.coefficients(reservoir, sections, normalise=False), alone)
 
 
+@pytest.mark.parametrize("nodes", [20, 21, 22, 23])
+@pytest.mark.parametrize("spike", [100, 1200])
+def test_a_section_that_diverges_changes_no_other(sprott_sections, nodes, spike):
+    reservoir, sections = al.Reservoir.random(nodes), oracle.normalised(sprott_sections[:6])
+    sections[[1, 4], 50] = 6.5
+    clean = fit_readouts(reservoir, sections, [4], range(1000, 1388), 1e-5).coefficients
+    sections[[0, 3], spike] = 1000
+    clean[[0, 3]] = np.nan
+    found = fit_readouts(reservoir, sections, [4], range(1000, 1388), 1e-5).coefficients
+    np.testing.assert_array_equal(found, clean)
+
+
 @given(
     st.integers(2, 40),
     st.integers(0, 150),

@@ -89,7 +89,7 @@ class Code(ir.IRBuilder):
             parsed = llvm.parse_assembly(str(self.module), llvm.create_context())
             engine = llvm.create_mcjit_compiler(parsed, machine)
             engine.finalize_object()
-        numbers = {REAL: ctypes.c_double, WHOLE: ctypes.c_int64}
+        numbers: dict[Any, Any] = {REAL: ctypes.c_double, WHOLE: ctypes.c_int64}
         kinds = [numbers.get(argument.type, ctypes.c_void_p) for argument in self.arguments]
         function: Any = ctypes.CFUNCTYPE(None, *kinds)(engine.get_function_address("kernel"))
         function.engine = engine  # which owns the code

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from attractorlab.compiled.cpu import aligned_zeros
 from attractorlab.reservoir.driver import NARROW
-from attractorlab.reservoir.kernels.qr import absorb_kernel
+from attractorlab.reservoir.kernels.qr import SPARE, absorb_kernel
 from attractorlab.reservoir.kernels.reflectors import PANEL, TILE
 from attractorlab.reservoir.kernels.triangular import STRIDE, cholesky_kernel, substitute_kernel
 
@@ -29,7 +29,7 @@ class StreamingRidge:
     ) -> None:
         self._nodes, self._targets, self._ridge, self._reflected = nodes, targets, ridge, reflected
         row = np.arange(PANEL * math.ceil((nodes + 1) / PANEL))
-        columns = len(row) + targets + TILE
+        columns = nodes + 1 + targets + SPARE
         self._factors = aligned_zeros((problems, columns, len(row) + STRIDE))
         diagonal = np.where((row >= reflected) & (row <= nodes), ridge**2, ridge)
         self._factors[:, np.where(row <= nodes, row, row + targets + TILE), row] = diagonal

@@ -81,7 +81,7 @@ class InPieces:
             yield times, driver.advance(self._samples(times))
         last = driver.state.reshape(nodes, count, NARROW)
         joined = alike(first[:, :, 1:], last[:, :, :-1]).all(axis=1)
-        self.sound = joined & ~self.circuit.diverged(last).any(axis=1)
+        self.sound[:] = joined & ~self.circuit.diverged(last).any(axis=1)
 
 
 def trajectory(circuit: Circuit, signal: NDArray[np.float64]) -> NDArray[np.float64] | None:

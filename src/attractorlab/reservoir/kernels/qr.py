@@ -9,7 +9,7 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
-from attractorlab.compiled.formula_functions import fma
+from attractorlab.compiled.formula_functions import constants, fma
 from attractorlab.compiled.machine_code import REALS, WHOLE, Code
 from attractorlab.reservoir.kernels.reflectors import (
     PANEL,
@@ -18,6 +18,8 @@ from attractorlab.reservoir.kernels.reflectors import (
     reflect_panel,
     reflect_tile,
 )
+
+SPARE = TILE + PANEL - 1  # columns
 
 
 @cache
@@ -53,6 +55,8 @@ def absorb_kernel(width: int) -> Callable[..., None]:
     for row in code.loop(rows):
         keep, to = code.read(code.at(kept, row, width), width), code.at(block, row, width)
         code.write(keep, to)
+        for spare in range(SPARE):  # a problem that diverged leaves NaN in them
+            code.write(constants([0.0] * width), code.at(code.at(to, end, depth), spare, depth))
         for source, count, first in ((states, nodes, 1), (wanted, targets, features)):
             start = code.at(source, row, code.mul(count, lanes))
             for column in code.loop(count):

@@ -32,7 +32,7 @@ def _totals(code: Code, vectors: list[Any]) -> Any:
 
     if vectors[0].type.count == 2 * PANEL:
         vectors = [added(vector, vector, [0, 1, 2, 3], [4, 5, 6, 7]) for vector in vectors]
-    first, second = (added(*vectors[at : at + 2], [0, 4, 2, 6], [1, 5, 3, 7]) for at in (0, 2))
+    first, second = (added(vectors[n], vectors[n + 1], [0, 4, 2, 6], [1, 5, 3, 7]) for n in (0, 2))
     return added(first, second, [0, 1, 6, 7], [2, 3, 4, 5])
 
 
