@@ -30,12 +30,13 @@ def _fit_run(
     steps = min(len(rows), steps_in_block(nodes))
     regression = StreamingRidge(nodes, delays.shape[1], count, steps, ridge, reflected)
     flat, ahead = run.sections.ravel(), delays.T + length * np.arange(count)
+    places = np.empty(0, np.intp)
     for times, states in run:
-        # Lanes past the sections repeat the last one, and are not read.
-        lanes = np.minimum(np.arange(states.shape[2] // NARROW), count - 1)
-        places = np.minimum(times, rows.stop - 1)[:, None, None] + ahead[:, lanes, None]
-        targets = flat.take(places).reshape(len(times), len(ahead), -1)
-        regression.add(states, targets, times < rows.stop)
+        if not places.size:  # every block's targets lie as the first one's do
+            places = np.zeros((len(times), len(ahead), states.shape[2] // NARROW, NARROW), np.intp)
+            places[:, :, :count] = (times - times[0, 0])[:, None, None] + ahead[:, :, None]
+        targets = flat[times[0, 0] :].take(places[: len(times)], mode="clip")
+        regression.add(states, targets.reshape(len(times), len(ahead), -1), times < rows.stop)
     with np.errstate(all="ignore"):
         found, residuals = regression.solve()
         for section, own, residual in zip(run.sections, delays, residuals, strict=True):

@@ -1,6 +1,7 @@
 """Ridge regression on rows that arrive in blocks, for a few problems side by side."""
 
 import math
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -36,6 +37,11 @@ class StreamingRidge:
         self._squares = aligned_zeros((problems, targets, NARROW))
         # Spare rows keep the columns from falling on the same cache sets.
         self._block = aligned_zeros((columns, steps + 2, NARROW))
+        sizes = (nodes, targets, reflected, self._factors.shape[2], self._block[0].size)
+        self._absorbers = [
+            partial(absorb_kernel(NARROW), *sizes, *(a.ctypes.data for a in (self._block, *own)))
+            for own in zip(self._factors, self._squares, strict=True)
+        ]
 
     def add(
         self, states: NDArray[np.float64], targets: NDArray[np.float64], kept: NDArray[np.bool_]
@@ -44,28 +50,16 @@ class StreamingRidge:
 
         Each problem has NARROW lanes, each of them a row that counts if ``kept`` (step, NARROW).
         """
-        steps, _, lanes = states.shape
-        arrays = [np.ascontiguousarray(array, np.float64) for array in (states, targets, kept)]
-        shapes = [(steps, self._nodes, lanes), (steps, self._targets, lanes), (steps, NARROW)]
-        problems, _, height = self._factors.shape
-        if [array.shape for array in arrays] != shapes or (
-            steps > self._block.shape[1] or lanes < problems * NARROW
-        ):
+        steps, nodes, lanes = states.shape
+        given = [np.ascontiguousarray(array, np.float64) for array in (states, targets, kept)]
+        if (nodes, *targets.shape, *kept.shape) != (
+            (self._nodes, steps, self._targets, lanes, steps, NARROW)
+        ) or not (steps <= self._block.shape[1] and lanes >= len(self._factors) * NARROW):
             raise ValueError(f"states of shape {states.shape} do not fit")
-        sizes = (
-            self._nodes,
-            self._targets,
-            self._reflected,
-            height,
-            self._block[0].size,
-            lanes,
-            steps,
-        )
-        held = (*arrays, self._block, self._factors, self._squares)
-        addresses = np.array([array.ctypes.data for array in held])
-        strides = (8 * NARROW, 8 * NARROW, 0, 0, self._factors.strides[0], self._squares.strides[0])
-        for pointers in (addresses + np.outer(range(problems), strides)).tolist():
-            absorb_kernel(NARROW)(*sizes, *pointers)
+        at_states, at_targets, at_kept = (array.ctypes.data for array in given)
+        for problem, absorb in enumerate(self._absorbers):
+            lane = problem * NARROW * given[0].itemsize
+            absorb(lanes, steps, at_states + lane, at_targets + lane, at_kept)
 
     def solve(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         """Coefficients (problem, target, nodes + 1), and residuals' norms (problem, target).

@@ -30,9 +30,9 @@ def absorb_kernel(width: int) -> Callable[..., None]:
     and ``kept`` is (row, width). ``height`` and ``depth`` are the lengths of a column of the factor
     and of the work array ``block``. ``squares`` (target, width) sums what is left of the targets.
     """
-    code = Code(*[WHOLE] * 7, *[REALS] * 6)
-    nodes, targets, reflected, height, depth, lanes, rows = code.arguments[:7]
-    states, wanted, kept, block, factor, squares = code.arguments[7:]
+    code = Code(*[WHOLE] * 5, *[REALS] * 3, WHOLE, WHOLE, *[REALS] * 3)
+    nodes, targets, reflected, height, depth, block, factor, squares = code.arguments[:8]
+    lanes, rows, states, wanted, kept = code.arguments[8:]
     features = code.add(nodes, WHOLE(1))
     end = code.add(features, targets)
 
