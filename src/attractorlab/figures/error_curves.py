@@ -56,12 +56,14 @@ def method_lines(methods: Iterable[str]) -> dict[str, dict[str, Any]]:
 
 
 def error_axis(axes: Axes, errors: xr.Dataset) -> None:
-    """A log axis for all of ``errors``, whose floor lies below every error that was measured."""
+    """A log axis for all of ``errors``, whose floor stands for 0 and lies below every other."""
     seen = errors.error_probability.values > 0
     highs = errors.error_probability_high.values
     least = errors.error_probability.values[seen].min() if seen.any() else highs.min()
     floor = 10.0 ** math.floor(math.log10(least / 2))
     log_axis(axes, floor, min(1.2, max(12 * floor, 1.3 * highs[seen].max(initial=0))))
+    if not seen.all():
+        axes.set_yticklabels(["0", *(label.get_text() for label in axes.get_yticklabels()[1:])])
     axes.set_ylabel("Probability of error $P_E$")
     axes.grid(axis="y", linewidth=0.3)
 

@@ -1,6 +1,7 @@
 """The one style of all figures, and what a figure's module returns."""
 
 import math
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import wraps
@@ -18,6 +19,7 @@ from matplotlib.ticker import NullFormatter, NullLocator
 from numpy.typing import ArrayLike
 
 from attractorlab.caching.store import replacing
+from attractorlab.figures.fonts import add_fonts
 
 # Okabe and Ito's colours, which readers with any common colour blindness can tell apart.
 BLUE, ORANGE, GREEN, RED, PURPLE, SKY, YELLOW, BLACK = COLOURS = (
@@ -87,11 +89,6 @@ class CaptionedFigure:
     @styled
     def save(self, path: str | Path, note: str = "", provenance: str = "") -> None:
         """Write the picture in the format that the name ends in, with ``note`` across it."""
-        # Laid out once for all formats: while it has a layout engine, each save draws it twice.
-        mpl.rcParams["figure.constrained_layout.use"] = False
-        if engine := self.figure.get_layout_engine():
-            engine.execute(self.figure)
-            self.figure.set_layout_engine(None)
         facts: dict[str, Any] = {
             ".png": {"Description": provenance},
             ".pdf": {"Subject": provenance, "CreationDate": None},
@@ -99,6 +96,14 @@ class CaptionedFigure:
         mark = self.figure.text(
             0.5, 0.5, plain(note), size=14, alpha=0.3, rotation=20, ha="center", va="center"
         )
+        mark.set_in_layout(False)
+        if advice := add_fonts(self.figure):
+            warnings.warn(advice, stacklevel=2)
+        # Laid out once for all formats: while it has a layout engine, each save draws it twice.
+        mpl.rcParams["figure.constrained_layout.use"] = False
+        if engine := self.figure.get_layout_engine():
+            engine.execute(self.figure)
+            self.figure.set_layout_engine(None)
         try:
             with replacing(path) as draft:
                 self.figure.savefig(draft, metadata=facts.get(draft.suffix.lower()))

@@ -29,7 +29,7 @@ def system_map(
     axes: Axes, shares: NDArray[np.float64], names: NDArray[np.str_], scale: LogNorm
 ) -> AxesImage:
     """``shares`` is (system, system). Those below the scale get its lowest colour."""
-    image = axes.imshow(shares.clip(scale.vmin), norm=scale, aspect="auto")
+    image = axes.imshow(shares.clip(scale.vmin or 0), norm=scale, aspect="auto")
     labels, places = list(map(plain, names)), range(len(names))
     axes.set_xticks(places, labels, rotation=90 * (max(map(len, names)) > 2))
     axes.set_yticks(places, labels)

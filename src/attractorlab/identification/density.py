@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from attractorlab.checks.errors import InputError
 from attractorlab.identification.distances import Distances, Indices
+from attractorlab.signals.sections import normalised
 
 _REACH = 4.0  # the box, in deviations from the mean; points outside go to its edge
 _SPLIT_COST = 2 * np.log(2)  # two bits, to say whether each half is halved again
@@ -71,11 +72,11 @@ def log_density(counts: Indices) -> NDArray[np.float64]:
 def density_distances(
     sections: NDArray[np.float64], dimension: int, delay: int, depth: int
 ) -> Distances:
-    """Symmetrised Kullback-Leibler divergences between normalised sections (section, time)."""
+    """Symmetrised Kullback-Leibler divergences between sections (section, time), normalised."""
     logs = np.empty((len(sections), 2**depth))
     for first in range(0, len(sections), _TOGETHER):
         some = slice(first, first + _TOGETHER)
-        logs[some] = log_density(cell_counts(sections[some], dimension, delay, depth))
+        logs[some] = log_density(cell_counts(normalised(sections[some]), dimension, delay, depth))
     # Neighbours that no section tells apart count as one cell.
     firsts = np.flatnonzero(np.append(True, (logs[:, 1:] != logs[:, :-1]).any(axis=0)))
     logs = logs.take(firsts, axis=1)

@@ -16,7 +16,6 @@ from attractorlab.identification.scores import DELAY_RULES, published, score_eac
 from attractorlab.identification.settings import Setup
 from attractorlab.reservoir.model import Reservoir
 from attractorlab.signals.readings import lineups
-from attractorlab.signals.sections import normalised
 
 Floats = NDArray[np.float64]
 # More methods, each a function from the sections (section, time) to the distances between all.
@@ -27,8 +26,7 @@ def _without_reservoir(method: str, sections: Sections, setup: Setup) -> Distanc
     """By the control, a density method, or one of ``setup.features``."""
     comparison, x = setup.comparison, sections.values
     if method in ("density", "density_untuned"):
-        unit = x if sections.normalise and not sections.noise else normalised(x)
-        return density_distances(unit, **getattr(comparison, method).model_dump())
+        return density_distances(x, **getattr(comparison, method).model_dump())
     if method == "control":
         return feature_distances(control_features(x, comparison.control_lags), comparison.distance)
     features = own_features(method, setup.features[method], sections)

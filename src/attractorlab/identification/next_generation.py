@@ -55,4 +55,4 @@ def features(
         terms[-1] = section[past + ahead :] - section[past:-ahead]
         moment[:] = terms @ terms.T / rows
     penalised = moments[:, :-1, :-1] + ridge * np.eye(len(products))
-    return np.linalg.solve(penalised, moments[:, :-1, -1:])[..., 0]
+    return np.linalg.solve(penalised, moments[:, :-1, -1:])[..., 0].astype(np.float64)

@@ -1,5 +1,6 @@
 """Carroll's claims judged again, on a coarser grid, with another reservoir or assumption."""
 
+from collections.abc import Sequence
 from functools import cache
 
 import xarray as xr
@@ -65,7 +66,8 @@ def judge_variant(
         "delay": sweep_delay(found, found.delay.values.tolist(), distance, seed),
         "added_delay": sweep_added_delay(found, statistics, _ADDED_DELAYS, setup.comparison, seed),
     }
-    for name, values in {"length": grid.lengths, "nodes": grid.nodes, "noise": _NOISE}.items():
+    swept: dict[str, Sequence[float]] = {"length": grid.lengths, "nodes": grid.nodes, "noise": _NOISE}
+    for name, values in swept.items():
         methods = [method for method in setup.methods(name) if method != "control"]
         points = [point(methods, centre | {name: value}) for value in values]
         sweeps[name] = gather(points, name, values, methods)

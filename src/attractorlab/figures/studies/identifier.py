@@ -53,7 +53,7 @@ def _errors(scores: xr.Dataset) -> CaptionedFigure:
 
 def _confusion(scores: xr.Dataset) -> CaptionedFigure:
     second = {name: min(1, scores.sizes[name] - 1) for name in ("length", "noise")}
-    point = scores.isel(delay_rule=0, **second)
+    point = scores.isel({"delay_rule": 0, **second})
     names, shown = scores.system.values, most_confused(point.confusion.values)
     lines, room = method_lines(scores["method"].values), label_room(names[shown])
     rows, scale = math.ceil((len(lines) + 1) / 3), LogNorm(1e-3, 1)
