@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from attractorlab.caching.keys import digest, named_files
-from attractorlab.config import arguments as stage_arguments
+from attractorlab.config.arguments import network_arguments, robustness_arguments, score_arguments
 from attractorlab.config.schema import Config
 from attractorlab.config.variants import varied
 
@@ -18,13 +18,11 @@ def _error_probability(config: Config, base: Config) -> dict[str, Any]:
     signals = config.signals.generation(config.seed)
     is_base = signals == base.signals.generation(base.seed)
     same_delays = is_base and config.signals.statistics == base.signals.statistics
-    arguments = stage_arguments.score_arguments(config)
     return {
         "generation": None if is_base else signals,
-        "selection": stage_arguments.network_arguments(config),
+        "selection": network_arguments(config),
         "delay_settings": None if same_delays else config.signals.statistics,
-        **arguments,
-        "setup": arguments["setup"].model_copy(update={"features": {}}),
+        **score_arguments(config),
     }
 
 
@@ -34,7 +32,7 @@ def _success_rate(config: Config, base: Config) -> dict[str, Any]:
 
 
 def _carroll_claims(config: Config, base: Config) -> dict[str, Any]:
-    return stage_arguments.robustness_arguments(config)
+    return robustness_arguments(config)
 
 
 def _li_nara_claims(config: Config, base: Config) -> dict[str, Any]:
