@@ -29,14 +29,13 @@ def _fit_run(
     (count, length), nodes, rows = run.sections.shape, run.circuit.nodes, run.rows
     steps = min(len(rows), steps_in_block(nodes))
     regression = StreamingRidge(nodes, delays.shape[1], count, steps, ridge, reflected)
-    flat, ahead = run.sections.ravel(), delays.T + length * np.arange(count)
+    flat, ahead = run.sections.ravel(), delays + length * np.arange(count)[:, None]
     places = np.empty(0, np.intp)
     for times, states in run:
         if not places.size:  # every block's targets lie as the first one's do
-            places = np.zeros((len(times), len(ahead), states.shape[2] // NARROW, NARROW), np.intp)
-            places[:, :, :count] = (times - times[0, 0])[:, None, None] + ahead[:, :, None]
-        targets = flat[times[0, 0] :].take(places[: len(times)], mode="clip")
-        regression.add(states, targets.reshape(len(times), len(ahead), -1), times < rows.stop)
+            places = ahead[:, None, :, None] + (times - times[0, 0])[:, None]
+        targets = flat[times[0, 0] :].take(places[:, : len(times)], mode="clip")
+        regression.add(states, targets, times < rows.stop)
     with np.errstate(all="ignore"):
         found, residuals = regression.solve()
         for section, own, residual in zip(run.sections, delays, residuals, strict=True):
@@ -71,15 +70,11 @@ def fit_sections(
             run = InPieces(*given, lead) if lead else InOrder(*given)
             found[some], errors[some] = _fit_run(run, delays[some], ridge, reflected)
 
-        thread_map(fit, lane_batches(len(numbers), lanes // NARROW if lead else WIDE))
+        thread_map(fit, lane_batches(len(numbers), lanes // NARROW if lead else lanes))
 
     if lead := useful_lead_in(circuit, rows):
         # What is skipped must be no more extreme than the pasts that were seen to be forgotten.
-        skipped = sections[:, : max(0, rows.start - lead)]
-        fit_all(
-            np.abs(skipped).max(axis=1, initial=0) <= AMPLITUDE,
-            lead,
-            columns_for_qr(circuit, len(rows), ridge),
-        )
+        extremes = np.abs(sections[:, : max(0, rows.start - lead)]).max(axis=1, initial=0)
+        fit_all(extremes <= AMPLITUDE, lead, columns_for_qr(circuit, len(rows), ridge))
     fit_all(np.isnan(found[:, 0, 0]), None, circuit.nodes + 1)
     return Fit(found, errors)

@@ -46,20 +46,20 @@ class StreamingRidge:
     def add(
         self, states: NDArray[np.float64], targets: NDArray[np.float64], kept: NDArray[np.bool_]
     ) -> None:
-        """Take states (step, node, lane) and targets (step, target, lane), at most ``steps``.
+        """Take states (problem, step, node, lane) and targets (problem, step, target, lane).
 
-        Each problem has NARROW lanes, each of them a row that counts if ``kept`` (step, NARROW).
+        Each of up to ``steps`` has a row in each of NARROW lanes, which counts if ``kept``.
         """
-        steps, nodes, lanes = states.shape
-        given = [np.ascontiguousarray(array, np.float64) for array in (states, targets, kept)]
-        if (nodes, *targets.shape, *kept.shape) != (
-            (self._nodes, steps, self._targets, lanes, steps, NARROW)
-        ) or not (steps <= self._block.shape[1] and lanes >= len(self._factors) * NARROW):
+        leading, weights = (len(self._factors), len(kept)), np.array(kept, np.float64, order="C")
+        targets = np.ascontiguousarray(targets, np.float64)
+        shapes = [(*leading, columns, NARROW) for columns in (self._nodes, self._targets)]
+        if [states.shape, targets.shape] != shapes or len(kept) > self._block.shape[1]:
             raise ValueError(f"states of shape {states.shape} do not fit")
-        at_states, at_targets, at_kept = (array.ctypes.data for array in given)
-        for problem, absorb in enumerate(self._absorbers):
-            lane = problem * NARROW * given[0].itemsize
-            absorb(lanes, steps, at_states + lane, at_targets + lane, at_kept)
+        strides = [stride // states.itemsize for stride in states.strides[1:]]
+        at_states, at_targets, at_kept = (array.ctypes.data for array in (states, targets, weights))
+        for n, absorb in enumerate(self._absorbers):
+            own = at_states + n * states.strides[0], at_targets + n * targets.strides[0]
+            absorb(len(kept), *strides, *own, at_kept)
 
     def solve(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         """Coefficients (problem, target, nodes + 1), and residuals' norms (problem, target).
