@@ -16,13 +16,17 @@ def add_parser(subparsers: Any) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     from attractorlab.cli import output
-    from attractorlab.recordings.example import KNOWN, STEP_AT, UNSEEN, write_example
+    from attractorlab.recordings import example
 
-    write_example(arguments.folder)
+    example.write_example(arguments.folder)
+    faults = ", ".join(f"{fall:.0%} from {start} to {stop}" for fall, start, stop in example.FAULTS)
     holds = {
-        "labelled": f"a subfolder for each of Sprott's flows {', '.join(KNOWN)}",
-        "new": f"a new recording of each, and one of flow {UNSEEN}",
-        "long_run.csv": f"a parameter falls by 1% at sample {STEP_AT}",
+        "normal": f"{example.NORMAL} recordings of Sprott's flow B",
+        "faults.csv": f"flow B, with its damping lower by {faults}",
+        "long_run.csv": f"flow M, whose parameter falls by 1% at sample {example.STEP_AT}",
+        "labelled": f"a subfolder for each of the flows {', '.join(example.KNOWN)}",
+        "new": f"a new recording of each, and one of flow {example.UNSEEN}",
+        "switching.csv": f"{', '.join(example.SWITCHED)} in turn, {example.SWITCH_EVERY} samples each",
     }
     rows = [(str(arguments.folder / name), about) for name, about in holds.items()]
     output.print_table(["path", "holds"], rows)

@@ -8,11 +8,31 @@ from types import ModuleType
 
 from attractorlab.caching.cachedir import share_cache_root
 from attractorlab.checks.errors import InputError
-from attractorlab.cli import changes, compare, example, fit, identify, inspect, reproduce
+from attractorlab.cli import (
+    baseline,
+    changes,
+    compare,
+    example,
+    fit,
+    identify,
+    inspect,
+    reproduce,
+    timeline,
+)
 
 # Each has add_parser(subparsers), which sets the default ``run``: a function from the parsed
 # arguments to the exit status.
-COMMANDS: tuple[ModuleType, ...] = (reproduce, example, inspect, fit, identify, compare, changes)
+COMMANDS: tuple[ModuleType, ...] = (
+    reproduce,
+    example,
+    inspect,
+    baseline,
+    fit,
+    identify,
+    timeline,
+    compare,
+    changes,
+)
 
 
 def build_parser() -> argparse.ArgumentParser:

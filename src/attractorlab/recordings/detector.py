@@ -124,7 +124,7 @@ class NoveltyDetector(OutlierMixin, FingerprintEstimator):
             kind, units = cutting.held_out_units(windows, numbers)
             if not self.baselines_:
                 self.held_out_, self.probes_ = kind, cutting.probes_among(cut)
-            found = fingerprints(self.reservoir_, cut)
+            found = fingerprints(self.reservoir_, [*map(cutting.trimmed, cut)])
             with one_blas_thread():
                 baseline = fit_baseline(found, windows, units, rate, self.ignore_gain)
             self.baselines_[length] = baseline
@@ -149,8 +149,8 @@ class NoveltyDetector(OutlierMixin, FingerprintEstimator):
         if promised <= asked:
             return f"{basis}: at most {100 * asked:.3g}% of normal data like them is called novel."
         return (
-            f"{basis}: the threshold aims at {100 * asked:.3g}% false alarms, but so few can promise "
-            f"only {100 * promised:.2g}%, on data like them. A promise of {100 * asked:.3g}% "
+            f"{basis}: the threshold aims at {100 * asked:.3g}% false alarms, but so few can "
+            f"promise only {100 * promised:.2g}%, on data like them. To promise {100 * asked:.3g}% "
             f"takes {math.ceil(1 / asked - 1 - 1e-9)} recordings, or groups if there are any."
         )
 
@@ -189,7 +189,9 @@ class NoveltyDetector(OutlierMixin, FingerprintEstimator):
             ]
             novelty = self._novelty([window for some in cut for window in some], length)
             each = np.split(novelty, np.cumsum([len(some) for some in cut])[:-1])
-            threshold = self.baselines_[length].alarm.series_threshold
+            # Only the longest windows meet series as long as those of training.
+            alarm = self.baselines_[length].alarm
+            threshold = alarm.series_threshold if length == self.window_ else alarm.window_threshold
             scores[members] = [threshold - series_score(some) for some in each]
         return scores
 

@@ -34,12 +34,13 @@ class Baseline(NamedTuple):
         A gap changes a fingerprint too. So a window's gaps are also cut into the ``probes``
         (probe, channel, time), which are normal, and what that does to them is allowed for.
         """
-        found = fingerprints(reservoir, windows)
+        found = fingerprints(reservoir, [*map(cutting.trimmed, windows)])
         distances = self.span.distances(found, self.blocks)
         for at, window in enumerate(windows):
             if np.isnan(window.min()):
                 whole = probes[:, :, : window.shape[1]]
-                both = fingerprints(reservoir, [*whole, *np.where(np.isnan(window), np.nan, whole)])
+                cut = map(cutting.trimmed, np.where(np.isnan(window), np.nan, whole))
+                both = fingerprints(reservoir, [*whole, *cut])
                 before, after = np.split(self.span.distances(both, self.blocks), 2)
                 added = (after - before).mean(axis=0)
                 distances[at] = self.scoring.allowing_for(distances[at], added)

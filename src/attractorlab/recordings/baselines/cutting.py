@@ -60,6 +60,14 @@ def can_be_judged(window: NDArray[Any]) -> bool:
     return not np.isnan(window.min()) or np.isnan(window).any(axis=0).mean() <= MOST_MISSING
 
 
+def trimmed(window: NDArray[Any]) -> NDArray[Any]:
+    """Without the gaps at its ends, which have nothing to be bridged to."""
+    if not np.isnan(window[:, [0, -1]]).any():
+        return window
+    present = np.flatnonzero(~np.isnan(window).any(axis=0))
+    return window[:, present[0] : present[-1] + 1] if len(present) >= LEAST_LENGTH else window
+
+
 def starts_in(signal: NDArray[Any], window: int, overlap: int = 1) -> list[int]:
     """Of evenly spread windows from end to end of (channel, time), but for those in long gaps."""
     samples = signal.shape[1]

@@ -45,7 +45,7 @@ class Scoring(NamedTuple):
         """Less what a known disturbance adds to them. A block that it moves far is discounted."""
         usual = self.block_mean ** (1 / ROOT)
         rise = (usual + np.maximum(added, 0)) ** ROOT - self.block_mean
-        trust = 1 / (1 + (rise / self.block_spread) ** 2)
+        trust = 1 / np.hypot(1, rise / self.block_spread)
         roots = self.block_mean + trust * (distances**ROOT - self.block_mean - rise)
         return np.maximum(roots, 0) ** (1 / ROOT)
 

@@ -1,0 +1,103 @@
+"""``attractorlab baseline``: learn normal recordings."""
+
+import argparse
+import warnings
+from pathlib import Path
+from typing import Any
+
+from attractorlab.checks.errors import InputError
+from attractorlab.cli import options
+
+
+def add_parser(subparsers: Any) -> None:
+    about = (
+        "Learn what normal recordings are like, and save a model. With it, identify and timeline "
+        "call new recordings normal or novel. One recording of a few hundred samples is a start."
+    )
+    parser = options.add_command(subparsers, "baseline", about, "healthy/*.csv -o model.nc")
+    parser.add_argument(
+        "files",
+        metavar="FILE",
+        type=Path,
+        nargs="+",
+        help="recordings, folders whose subfolders are groups, or one sheet of files and groups",
+    )
+    parser.add_argument(
+        "-o", "--output", type=Path, default=Path("model.nc"), help="the model (default: model.nc)"
+    )
+    parser.add_argument(
+        "--false-alarms",
+        type=float,
+        default=0.05,
+        metavar="SHARE",
+        help="of normal recordings that may be called novel (default: 0.05)",
+    )
+    parser.add_argument(
+        "--ignore-gain", action="store_true", help="a channel's scale and offset are no evidence"
+    )
+    options.add_groups(parser)
+    parser.add_argument("--seed", type=int, default=0, help="draws the reservoir (default: 0)")
+    options.add_reading(parser)
+    parser.set_defaults(run=run)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from attractorlab.checks.arrays import whole_number
+    from attractorlab.checks.series import GapWarning
+    from attractorlab.cli import output
+    from attractorlab.io.listing import Entry, list_recordings
+    from attractorlab.io.recording import Recording, read_signals
+    from attractorlab.recordings.detector import FewRecordingsWarning, NoveltyDetector, checked_rate
+    from attractorlab.recordings.model_file import refuse_unless_model
+    from attractorlab.recordings.standard import Standard, conform
+
+    detector = NoveltyDetector(
+        checked_rate(arguments.false_alarms, "--false-alarms"),
+        random_state=whole_number(arguments.seed, "--seed", 0),
+        ignore_gain=arguments.ignore_gain,
+    )
+    target, reading = arguments.output, options.reading_of(arguments)
+    listing = list_recordings(arguments.files, arguments.groups)
+    options.refuse_overwriting(target, [*arguments.files, *(one.path for one in listing.entries)])
+    refuse_unless_model(target)
+    if listing.skipped:
+        some = ", ".join(map(str, listing.skipped[:5])) + ", …" * (len(listing.skipped) > 5)
+        output.note(f"Passed over {len(listing.skipped)} that are not recordings: {some}")
+
+    def read(entry: Entry) -> list[Recording]:
+        return read_signals(entry.path, reading).series()
+
+    done = output.attempt_each(read, listing.entries, "Reading")
+    if failed := len(listing.entries) - len(done):
+        raise InputError(f"{failed} of {len(listing.entries)} files failed, so no model is saved")
+    recordings = [recording for _, some in done for recording in some]
+    groups = [entry.group for entry, some in done for _ in some] if listing.grouped_by else None
+    output.note_reading(recording.summary for recording in recordings)
+    for recording in recordings:
+        output.note_gaps(recording.source, int(recording.gaps.sum()))
+    standard = Standard.common([Standard.of(one, bool(reading.channels)) for one in recordings])
+    with output.working("Fitting"), warnings.catch_warnings():
+        for told_here in (GapWarning, FewRecordingsWarning):
+            warnings.simplefilter("ignore", told_here)
+        detector.fit([conform(recording, standard) for recording in recordings], groups=groups)
+        detector.standard_ = standard
+        detector.save(target)
+
+    promised = round(detector.promised_false_alarms_, 3)
+    output.print_table(
+        ["recordings", "held_out", "false_alarms", "promised", "windows"],
+        [
+            [
+                len(recordings),
+                detector.held_out_,
+                detector.false_alarms,
+                promised,
+                " ".join(map(str, detector.windows_)),
+            ]
+        ],
+    )
+    if listing.grouped_by:
+        output.note(f"The groups are by {listing.grouped_by}.")
+    output.note(detector.promise())
+    rate = f", at {standard.rate:g} Hz" if standard.rate else ""
+    output.note(f"Saved {target}, which takes {', '.join(standard.channels)}{rate}")

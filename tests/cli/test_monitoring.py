@@ -1,0 +1,119 @@
+"""baseline and timeline, on the files of ``attractorlab example``."""
+
+import csv
+import io
+import shutil
+import subprocess
+import sys
+from itertools import groupby
+
+import pandas as pd
+import pytest
+
+import attractorlab as al
+from attractorlab.cli.main import main
+from attractorlab.recordings.example import FAULTS
+
+
+@pytest.fixture(scope="module")
+def demo(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("demo")
+    assert main(["example", str(folder)]) == 0
+    assert main(["baseline", str(folder / "normal"), "-o", str(folder / "normal.nc")]) == 0
+    return folder
+
+
+@pytest.fixture
+def run(capsys, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+
+    def command(*words, status=0, given=b""):
+        monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BufferedReader(io.BytesIO(given))))
+        capsys.readouterr()
+        assert main([str(word) for word in words]) == status
+        printed = capsys.readouterr()
+        return list(csv.DictReader(io.StringIO(printed.out))), printed.err
+
+    return command
+
+
+def spans(rows):
+    runs = (list(alike) for _, alike in groupby(rows, lambda row: row["label"]))
+    return [(r[0]["label"], r[0]["start"], r[-1]["stop"], r[-1]["stop_s"]) for r in runs]
+
+
+def test_the_timeline_finds_the_large_fault_and_draws_it(run, demo, tmp_path):
+    rows, _ = run("timeline", demo / "normal.nc", demo / "faults.csv")
+    worst = min(rows, key=lambda row: float(row["score"]))
+    assert worst["label"] == "novel"
+    assert [int(worst["start"]), int(worst["stop"])] == pytest.approx(FAULTS[-1][1:], abs=500)
+    assert (tmp_path / "faults-timeline.png").read_bytes().startswith(b"\x89PNG")
+    table = al.timeline(al.load_model(demo / "normal.nc"), al.read_recording(demo / "faults.csv"))
+    assert table["stop"].tolist() == [int(row["stop"]) for row in rows]
+
+
+def test_standard_input_gets_the_verdicts_of_the_file(run, demo):
+    of_file, _ = run("timeline", demo / "normal.nc", demo / "faults.csv", "--no-plot")
+    steps, _ = run("timeline", demo / "normal.nc", "-", given=(demo / "faults.csv").read_bytes())
+    assert len(steps) > len(of_file) > 1
+    assert spans(steps) == spans(of_file)
+
+
+def test_a_verdict_is_printed_while_the_pipe_is_open(demo):
+    lines = (demo / "faults.csv").read_text().splitlines(keepends=True)
+    code = "import sys; from attractorlab.cli.main import main; sys.exit(main())"
+    words = [sys.executable, "-c", code, "timeline", demo / "normal.nc", "-"]
+    with subprocess.Popen(words, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as child:
+        child.stdin.write("".join(lines[:1100]))
+        child.stdin.flush()
+        assert child.stdout.readline().startswith("start,stop,label")
+        assert child.stdout.readline().startswith("0,250,normal")
+        child.stdin.close()
+        assert child.stdout.readlines()[-1].split(",")[1] == "1099"
+    assert child.returncode == 0
+
+
+def test_a_classifiers_labels_stay_text_and_dates_are_given(run, demo, tmp_path):
+    for old, new in {"F": "=1+1", "K": "$x^$"}.items():
+        shutil.copytree(demo / "labelled" / old, tmp_path / "set" / new)
+    run("fit", "set", "--no-plot")
+    frame = pd.read_csv(demo / "switching.csv")[["x"]]
+    frame.insert(0, "when", pd.date_range("2020-02-03", periods=len(frame), freq="ms"))
+    frame.to_csv("dated.csv", index=False)
+    rows, _ = run("timeline", "model.nc", "dated.csv", "--plot", "a.svg")
+    assert (rows[0]["label"], rows[-1]["label"]) == ("'=1+1", "$x^$")
+    assert rows[0]["start_date"] == "2020-02-03T00:00:00"
+    steps, _ = run("timeline", "model.nc", "-", given=(tmp_path / "dated.csv").read_bytes())
+    assert {row["start_date"] for row in rows} <= {step["start_date"] for step in steps}
+
+
+def test_identify_takes_a_baseline(run, demo):
+    rows, _ = run("identify", demo / "normal.nc", *(demo / f"new/sprott_{x}.csv" for x in "BF"))
+    assert [row["label"] for row in rows] == ["normal", "novel"]
+
+
+def test_subfolders_are_groups_and_options_are_saved(run, demo, tmp_path):
+    for number, file in enumerate(sorted((demo / "normal").iterdir())[:12]):
+        (tmp_path / f"set/pump{number % 3}").mkdir(parents=True, exist_ok=True)
+        shutil.copy(file, tmp_path / f"set/pump{number % 3}")
+    (row,), notes = run("baseline", "set", "--false-alarms", "0.1", "--ignore-gain")
+    assert (row["recordings"], row["held_out"]) == ("12", "groups")
+    assert float(row["promised"]) >= 0.25
+    assert "3 groups" in notes
+    model = al.load_model("model.nc")
+    assert (model.false_alarms, model.ignore_gain, model.rate_) == (0.1, True, pytest.approx(1000))
+
+
+def test_faults_are_named_and_nothing_is_written_over(run, demo, tmp_path):
+    file, other = demo / "normal/run01.csv", demo / "faults.csv"
+    before = file.read_bytes(), other.read_bytes()
+    assert "one of the inputs" in run("baseline", demo / "normal", "-o", file, status=1)[1]
+    assert "not a model" in run("baseline", file, "-o", other, status=1)[1]
+    assert (file.read_bytes(), other.read_bytes()) == before
+    assert "0.05 for 5%" in run("baseline", file, "--false-alarms", "5", status=1)[1]
+    assert "no model is saved" in run("baseline", file, "absent.csv", status=1)[1]
+    assert not (tmp_path / "model.nc").exists()
+    assert (
+        "needs a file" in run("timeline", demo / "normal.nc", "-", "--plot", "a.png", status=1)[1]
+    )
+    assert "standard input" in run("timeline", demo / "normal.nc", "-", status=1)[1]
