@@ -6,8 +6,14 @@ import math
 NESTED_SNAKEMAKES_MB = 300
 
 
-def needs(cost):
+def needs(formula):
     """A rule's resources, from its cost function. Requests double with each retry."""
+    known = {}
+
+    def cost(wildcards):
+        if tuple(wildcards) not in known:
+            known[tuple(wildcards)] = formula(wildcards)
+        return known[tuple(wildcards)]
 
     def mem_mb(wildcards, attempt):
         nested = 0 if workflow.local_exec else NESTED_SNAKEMAKES_MB

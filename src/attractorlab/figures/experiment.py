@@ -1,6 +1,7 @@
 """An experiment's figure: a curve for one varied key, a heat map for two, and several for more."""
 
 import math
+from functools import partial
 from itertools import islice, product
 from textwrap import fill
 from typing import Any
@@ -55,7 +56,6 @@ def _floor(data: xr.Dataset, measure: str) -> float | None:
 
 def _curve(axes: Axes, data: xr.Dataset, key: str, shift: float = 0, **line: Any) -> None:
     numeric = _is_numeric(data, key)
-    data = data.sortby(key) if numeric else data
     x = data[key].values if numeric else np.arange(data.sizes[key]) + shift
     # A mean of 0 has only a bound, which would tower over the errors that were measured.
     low, high = (data[end].where(data["mean"] > 0).values for end in ("low", "high"))
@@ -163,6 +163,8 @@ def draw(experiment: xr.Dataset) -> CaptionedFigure:
         set(keys) - set(fixed), key=lambda k: (not _is_numeric(data, k), -data.sizes[k], k)
     )
     data = data.squeeze(list(fixed), drop=True)
+    for key in filter(partial(_is_numeric, data), keys):
+        data = data.sortby(key)
     if not keys:
         keys, data = ["config"], data.expand_dims(config=["as given"])
     if len(keys) == 1:

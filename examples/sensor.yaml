@@ -1,0 +1,7 @@
+# How bad a sensor can chaos tolerate? make paper CONFIG=examples/sensor.yaml ARGS=experiments
+experiments:
+  sensor:
+    measure: success_rate
+    vary:
+      tracking.chase.sensor.wrong_quadrant: [0, 0.05, 0.1, 0.25, 0.5, 0.75]
+      tracking.chase.sensor.delay: [0, 5, 20]
