@@ -109,11 +109,26 @@ identification:  # Carroll 2018: the sweeps of P_E
   noise: [0, 0.02, 0.05, 0.1, 0.2, 0.4, 0.7, 1]  # Noise levels, in deviations of the signal (Fig. 10)
 
 tracking:  # Li & Nara 2007
-  network:  # The network (Fig. 4)
+  network:  # Each network (Fig. 4)
     neurons: 400  # N, a multiple of 4, since a state has four parts
     cycle_length: 6  # K, the patterns in each of the four memory cycles
+    redraw_inputs: false  # Whether G, the r inputs of each neuron, changes at every step
+  networks: 10  # Random networks in the ensemble; at most chase.trials are used
+  chase:  # The rules of every chase
+    start_distance: 20  # d, from object to target (not in the paper)
+    capture_radius: 2  # Coming this close captures (not in the paper)
+    steps: 600  # Steps before a chase is given up
+    trials: 100  # Chases in each cell of a grid, spread over networks
+    sensor:  # How the object learns the target's quadrant
+      wrong_quadrant: 0  # Chance that a reading names another quadrant; at 0.75 it is blind
+      delay: 0  # Steps until a reading arrives
+  trajectories: [circle, LT1, LT2, LT3, LT4, LT5, LT6, LT7, LT8]  # The paper's targets to chase (Fig. 8)
+  coarse_grid:  # The grid of the scan, the studies and experiments
+    connectivities: [4, 10, 16, 24, 30, 37, 44, 51, 57]  # Values of r, spread evenly over the grid
+    # Values of SL, spread likewise
+    step_lengths: [0.05, 0.15, 0.25, 0.35, 0.45, 0.55, 0.65, 0.75, 0.85, 0.95]
   basins:  # Basin volumes (Fig. 2)
-    samples: 100000  # Random states whose basin is found
+    samples: 100000  # Random states to follow: in the typical network, and spread over all
     periods: 50  # Periods of K steps that a state has to converge
   bifurcation:  # The overlap at every r (Fig. 3)
     transient: 100  # Periods of K steps left out at each r
@@ -122,15 +137,9 @@ tracking:  # Li & Nara 2007
     connectivity: 40  # r of the chaotic motion
     steps: 500  # Steps of each motion
     trials: 100  # Random initial states; the first is drawn
-  chase:  # The rules of every chase
-    start_distance: 20  # d, from object to target (not in the paper)
-    capture_radius: 2  # Coming this close captures (not in the paper)
-    steps: 600  # Steps before a chase is given up
-    trials: 100  # Random initial states for each cell of a grid
   samples:  # Sample chases (Figs. 9 and 10)
     connectivity: 30  # r while searching
     step_length: 0.2  # SL of the target
-  trajectories: [circle, LT1, LT2, LT3, LT4, LT5, LT6, LT7, LT8]  # The paper's targets to chase (Fig. 8)
   grid:  # The success grid (Figs. 11 to 13)
     # Values of r while searching, each below neurons
     connectivities: [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23,
@@ -145,20 +154,16 @@ tracking:  # Li & Nara 2007
         0.71, 0.72, 0.73, 0.74, 0.75, 0.76, 0.77, 0.78, 0.79, 0.8, 0.81, 0.82, 0.83, 0.84,
         0.85, 0.86, 0.87, 0.88, 0.89, 0.9, 0.91, 0.92, 0.93, 0.94, 0.95, 0.96, 0.97, 0.98,
         0.99, 1]
-  connectivities_per_job: 5  # One job computes each block of this many values of r; changes no result
+  connectivities_per_job: 6  # One job computes each block of this many values of r; changes no result
   staying:  # Staying times (Fig. 14)
     connectivities: [15, 50]  # Values of r
-    steps: 100000  # T, the steps of chaotic wandering
-  coarse_grid:  # The grid of the scan and of the studies
-    connectivities: [4, 10, 16, 24, 30, 37, 44, 51, 57]  # Values of r, spread evenly over the grid
-    # Values of SL, spread likewise
-    step_lengths: [0.05, 0.15, 0.25, 0.35, 0.45, 0.55, 0.65, 0.75, 0.85, 0.95]
+    steps: 100000  # T, the steps of wandering: in the typical network, and spread over all
   scan:  # The scan of what the paper leaves out
     start_distances: [10, 20, 30, 50, 100]  # Values of d
     capture_radii: [0.5, 1, 2, 5]  # Values of the capture radius
   targets: {}  # Your own targets, each as name: a CSV file of x, y waypoints
-  search_connectivities: [30, 51]  # Values of r at which chaos is compared with other searches
-  repeats: 10  # Other random networks in the robustness study
+  # Values of r at which chaos is compared with chance and with other searches; the main claim is judged at the first
+  search_connectivities: [30, 51]
 
 identifier:  # The study of a better identifier
   transient: 30  # Samples that the paper's reservoirs drop here

@@ -7,10 +7,10 @@ import numpy as np
 from attractorlab.tracking.network import CycleNetwork
 from attractorlab.tracking.packing import unpack
 from attractorlab.tracking.settings import TRAJECTORIES, ChaseSettings, GridSettings
-from attractorlab.tracking.success import capture_times
 from attractorlab.tracking.targets import target_paths
 from benchmarks.compare import Row, best_time, speed_row
 from tests.tracking import oracle
+from tests.tracking.runs import capture_times
 
 PEER = "float32 NumPy, trials batched"
 RULES = ChaseSettings()

@@ -25,8 +25,11 @@ def moves(states):
     return np.einsum("kan,kan->ka", parts[:, 0], parts[:, 1])
 
 
-def capture_times(network, sparse_at, starts, paths, radius):
-    """(target, trial). ``sparse_at(time)`` gives the masked weights of the chaotic step."""
+def capture_times(network, sparse_at, starts, paths, radius, sense=None):
+    """(target, trial). ``sparse_at(time)`` gives the masked weights of the chaotic step.
+
+    ``sense(time, target, trial, signs)`` turns the signs of the gaps into those that are read.
+    """
     units = network.neurons // 4
     paths = np.rint(paths * units * 2**16) / 2**16
     full = masked_weights(network, network.neurons - 1)
@@ -36,7 +39,9 @@ def capture_times(network, sparse_at, starts, paths, radius):
     move, gap, position = moves(states), paths[target, 0], np.zeros((len(trial), 2))
     under_way = np.ones(len(trial), bool)
     for time in range(1, paths.shape[1]):
-        matched = (np.sign(move) == np.where(gap >= 0, 1, -1)).all(axis=1)
+        read = np.where(gap >= 0, 1, -1)
+        read = sense(time - 1, target, trial, read) if sense else read
+        matched = (np.sign(move) == read).all(axis=1)
         recalling, searching = (
             np.flatnonzero(under_way & matched),
             np.flatnonzero(under_way & ~matched),

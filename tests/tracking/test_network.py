@@ -1,4 +1,5 @@
 import hashlib
+from itertools import islice
 
 import numpy as np
 import pytest
@@ -50,7 +51,7 @@ def test_each_cycle_moves_along_its_diagonal(network):
 
 @pytest.mark.parametrize("connectivity", [1, 2, 30, 60, 250, 398, 399])
 def test_step_equals_the_matrix_product(network, connectivity):
-    states = random_states(3000 if connectivity == 399 else 200, 400)
+    states = random_states(3000 if connectivity == 399 else 600, 400)
     assert (network.step(states, connectivity) == oracle.step(network, states, connectivity)).all()
 
 
@@ -66,6 +67,14 @@ def test_step_is_exact_at_any_size(extra, cycle_length, count, share, seed):
     for connectivity in (1 + int(share * (neurons - 2)), neurons - 1):
         expected = oracle.step(network, states, connectivity)
         assert (network.step(states, connectivity) == expected).all()
+
+
+@pytest.mark.parametrize("connectivity", [30, 399])
+def test_bits_that_hold_no_neuron_stay_clear(network, connectivity):
+    for count in (1, 70, 515):
+        np.full(7 * 512, 2**64 - 1, np.uint64)  # what a kernel's fresh memory may then hold
+        following = next(network.orbit(pack(random_states(count, 400)), connectivity))
+        assert (following == pack(unpack(following, 400))).all()
 
 
 def test_a_field_of_zero_fires(network):
@@ -91,9 +100,12 @@ def test_packing_loses_nothing():
     assert (unpack(pack(states), 132) == states).all()
 
 
-def test_a_stored_network_steps_alike(network):
-    states, copy = random_states(9, 400), CycleNetwork.from_dataset(network.to_dataset())
-    assert (copy.step(states, 20) == network.step(states, 20)).all()
+@pytest.mark.parametrize("redraw", [False, True])
+def test_one_state_follows_the_orbit_that_it_has_in_a_block(redraw):
+    network, states = CycleNetwork.random(64, seed=2, redraw_inputs=redraw), random_states(3, 64)
+    alone = np.concatenate(list(network.single_orbit(states[1], 9, [1, 12, 7])))
+    together = [unpack(found, 64)[1] for found in islice(network.orbit(pack(states), 9), 20)]
+    assert (alone == together).all()
 
 
 @pytest.mark.parametrize(
@@ -104,7 +116,7 @@ def test_a_stored_network_steps_alike(network):
         (lambda net: net.step(np.ones(400), 2.5), "whole number"),
         (lambda net: net.step(np.zeros(400), 5), r"only \+1 and -1"),
         (lambda net: net.step(np.ones(399), 5), r"\(\.\.\., 400\)"),
-        (lambda net: CycleNetwork.random(402), "neurons = 402.*multiple of 4"),
+        (lambda net: CycleNetwork.random(402), "neurons.*multiple of 4, not 402"),
         (lambda net: CycleNetwork.random(40), "at least 8 times cycle_length"),
         (lambda net: CycleNetwork.random(10**6), "4000"),
         (lambda net: CycleNetwork(np.ones((4, 6, 400)), net.inputs), "linearly independent"),

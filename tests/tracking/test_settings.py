@@ -13,9 +13,25 @@ from attractorlab.tracking.settings import TrackingSettings
         ({"motions": {"connectivity": 400}}, "motions.connectivity"),
         ({"chase": {"capture_radius": 25}}, "below start_distance"),
         ({"scan": {"start_distances": [4]}}, "below the least of start_distances"),
+        ({"chase": {"sensor": {"wrong_quadrant": 1.5}}}, "less than or equal to 1"),
+        ({"repeats": 0}, "repeats should be a whole number"),
         ({"trajectories": ["square"]}, "'circle', 'LT1'"),
     ],
 )
 def test_impossible_settings_are_refused(values, message):
     with pytest.raises(ValidationError, match=message):
         TrackingSettings(**values)
+
+
+@pytest.mark.parametrize(
+    ("values", "size"),
+    [
+        ({}, 10),
+        ({"repeats": 3}, 4),
+        ({"repeats": 3, "networks": 10}, 4),
+        ({"repeats": 10, "networks": 20}, 20),
+        ({"chase": {"trials": 4}}, 4),
+    ],
+)
+def test_the_ensembles_size(values, size):
+    assert TrackingSettings(**values).ensemble_size == size

@@ -1,22 +1,20 @@
 import hashlib
 from functools import partial
-from itertools import islice
 
 import numpy as np
 import pytest
-from scipy.stats import binomtest
 
 from attractorlab.checks.errors import InputError
+from attractorlab.statistics.randomness import stream
 from attractorlab.tracking import controller, state_graph
 from attractorlab.tracking.chaotic_search import ChaoticSearch
-from attractorlab.tracking.grid import summarise
 from attractorlab.tracking.network import CycleNetwork
 from attractorlab.tracking.packing import unpack
-from attractorlab.tracking.redrawn import RedrawnNetwork
 from attractorlab.tracking.settings import TRAJECTORIES, ChaseSettings, GridSettings
-from attractorlab.tracking.success import capture_times, success_rate
+from attractorlab.tracking.success import success_rate
 from attractorlab.tracking.targets import target_paths
 from tests.tracking import oracle
+from tests.tracking.runs import capture_times
 
 GRID = GridSettings(connectivities=[3, 30, 55], step_lengths=[0.07, 0.5, 1])
 RULES = ChaseSettings(trials=20)
@@ -27,7 +25,7 @@ def times(network):
     return capture_times(network, TRAJECTORIES, GRID, RULES, 0)
 
 
-def assert_as_oracle(network, targets, connectivity, speeds, rules, sparse_at=None):
+def assert_as_oracle(network, targets, connectivity, speeds, rules, sparse_at=None, sense=None):
     grid = GridSettings(connectivities=[connectivity], step_lengths=speeds)
     ours = capture_times(network, targets, grid, rules, 3).values.reshape(-1, rules.trials)
     sparse = oracle.masked_weights(network, connectivity)
@@ -37,6 +35,7 @@ def assert_as_oracle(network, targets, connectivity, speeds, rules, sparse_at=No
         unpack(network.random_states(rules.trials, 3, "start"), network.neurons),
         np.concatenate(target_paths(targets, speeds, rules)),
         rules.capture_radius,
+        sense,
     )
     assert len(np.unique(expected)) > 5
     assert (ours == expected).all()
@@ -60,13 +59,8 @@ def test_a_target_faster_than_the_object_is_not_given_up_too_soon(network):
 
 
 def test_redrawn_wiring_equals_the_oracle(network):
-    redrawn, rules = RedrawnNetwork(network, 0), ChaseSettings(trials=10, steps=150)
-    picks = []
-    for sparse in islice(redrawn.sparse_maps(30), rules.steps):
-        slots, inputs = sparse.tables[:2]
-        neuron_of = np.zeros(slots.max() + 1, int)
-        neuron_of[slots] = range(400)
-        picks.append(neuron_of[inputs])
+    redrawn, rules = CycleNetwork.random(redraw_inputs=True), ChaseSettings(trials=10, steps=150)
+    picks = redrawn.wirings[stream(0, "wiring").integers(64, size=rules.steps)]
     assert len({pick.tobytes() for pick in picks}) > 40
     at = lambda time: oracle.masked_weights(network, 30, picks[time - 1])  # noqa: E731
     assert_as_oracle(redrawn, ["circle", "LT3"], 30, [0.1], rules, at)
@@ -111,12 +105,26 @@ def test_a_single_value_stands_for_a_list(network):
     assert success_rate(network, "circle", 16, 0.1, trials=3).shape == (1, 1, 1)
 
 
-def test_cells_get_wilsons_interval_and_the_mean_time(times):
-    cell = summarise(times).sel(trajectory="circle", connectivity=55, step_length=0.5)
-    captures = cell["capture_time"].values[cell["capture_time"].values > 0]
-    expected = binomtest(len(captures), 20).proportion_ci(method="wilson")
-    assert [cell["success_rate_low"], cell["success_rate_high"]] == pytest.approx(list(expected))
-    assert cell["mean_capture_time"] == pytest.approx(captures.mean())
+@pytest.mark.parametrize("delay", [1, 7])
+def test_a_delayed_sensor_equals_the_oracle(network, delay, monkeypatch):
+    monkeypatch.setattr(controller, "AT_ONCE", 16)
+    rules, history = ChaseSettings(trials=6, steps=200, sensor={"delay": delay}), {}
+
+    def late(time, target, trial, signs):
+        history[time] = np.zeros((6, 6, 2))
+        history[time][target, trial] = signs
+        return history[max(time - delay, 0)][target, trial]
+
+    assert_as_oracle(network, ["circle", "LT3", "LT4"], 30, [0.05, 0.2], rules, sense=late)
+
+
+def test_a_worse_sensor_captures_less(network):
+    rates = [
+        success_rate(network, "circle", 30, 0.2, trials=60, wrong_quadrant=chance).item()
+        for chance in (0, 0.4, 1)
+    ]
+    assert rates == sorted(rates, reverse=True)
+    assert rates[0] > rates[2] + 0.5
 
 
 @pytest.mark.parametrize(
@@ -125,9 +133,11 @@ def test_cells_get_wilsons_interval_and_the_mean_time(times):
         ({"trajectories": ["LT9"]}, "among circle, LT1.*not 'LT9'"),
         ({"trajectories": []}, "trajectories must be one or more"),
         ({"connectivities": [400]}, "from 1 to 399, not 400"),
-        ({"connectivities": [2.5]}, "connectivities = 2.5"),
-        ({"step_lengths": [np.nan]}, "step_lengths = nan"),
-        ({"trials": 0}, "trials = 0"),
+        ({"connectivities": [2.5]}, "connectivities.*2.5"),
+        ({"step_lengths": [np.nan]}, "step_lengths.*nan"),
+        ({"trials": 0}, "trials.*not 0"),
+        ({"wrong_quadrant": -0.1}, "wrong_quadrant"),
+        ({"delay": 0.5}, "delay"),
         ({"seed": -1}, "seed"),
         ({"capture_radius": 20}, "below start_distance"),
     ],

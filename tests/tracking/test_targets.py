@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from attractorlab.checks.errors import InputError
-from attractorlab.tracking import waypoints
 from attractorlab.tracking.settings import TRAJECTORIES, ChaseSettings
 from attractorlab.tracking.targets import target_paths
+from attractorlab.tracking.waypoints import read_waypoints
 
 
 def path_of(target, speed, steps):
@@ -35,7 +35,7 @@ def test_a_closed_route_is_lapped():
 
 def read(folder, text):
     (folder / "route.csv").write_text(text, encoding="utf-8")
-    return waypoints.read(folder / "route.csv", "route", 2)["waypoints"].values.tolist()
+    return read_waypoints(folder / "route.csv", 2).tolist()
 
 
 @pytest.mark.parametrize(
@@ -73,4 +73,4 @@ def test_bad_waypoints_are_refused_by_file_and_cause(tmp_path, text, message):
 @pytest.mark.parametrize(("name", "count"), [("figure_eight", 49), ("zigzag", 6)])
 def test_the_examples_read(name, count):
     path = Path(__file__).parents[2] / "examples" / f"{name}.csv"
-    assert waypoints.read(path, name, 2).sizes["point"] == count
+    assert len(read_waypoints(path, 2)) == count

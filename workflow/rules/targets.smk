@@ -1,4 +1,103 @@
+# Your own targets: each one's success grid, sample chases and figure.
+
+import re
+
+from attractorlab.caching.keys import safe_name
+
+target_names = {safe_name(name): name for name in cfg.tracking.targets}
+
+# costs
+
+
+def target_grid_cost(wildcards):
+    return chases_cost(1, cfg.tracking.grid.connectivities, cfg.tracking.grid.step_lengths)
+
+
+wildcard_constraints:
+    target="|".join(map(re.escape, target_names)) or "(?!)",
+
+
+def own_target(wildcards):
+    name = target_names[wildcards.target]
+    return dict(name=name, path=cfg.tracking.targets[name], rules=cfg.tracking.chase)
+
+
+rule target_grid:
+    """The ensemble's success on one of your targets."""
+    input:
+        ensemble=f"{results}/tracking/ensemble.nc",
+        key=key(
+            "target_grid",
+            "tracking.experiments.own_targets:grid",
+            own_target,
+            grid=cfg.tracking.grid,
+        ),
+    output:
+        f"{results}/targets/{{target}}.nc",
+    log:
+        f"{results}/logs/target_grid/{{target}}.log",
+    benchmark:
+        f"{results}/benchmarks/target_grid/{{target}}.tsv"
+    conda:
+        environment
+    resources:
+        **needs(target_grid_cost),
+    params:
+        command=stage_command,
+    shell:
+        "{params.command:q} 2> {log:q}"
+
+
+rule target_chases:
+    """Three of the typical network's chases of it."""
+    input:
+        ensemble=f"{results}/tracking/ensemble.nc",
+        key=key(
+            "target_chases",
+            "tracking.experiments.own_targets:samples",
+            own_target,
+            cell=cfg.tracking.samples,
+        ),
+    output:
+        f"{results}/cache/target_chases/{{target}}.nc",
+    log:
+        f"{results}/logs/target_chases/{{target}}.log",
+    benchmark:
+        f"{results}/benchmarks/target_chases/{{target}}.tsv"
+    conda:
+        environment
+    resources:
+        **needs(samples_cost),
+    params:
+        command=stage_command,
+    shell:
+        "{params.command:q} 2> {log:q}"
+
+
+rule target_figure:
+    """That grid and those chases."""
+    input:
+        grid=f"{results}/targets/{{target}}.nc",
+        chases=f"{results}/cache/target_chases/{{target}}.nc",
+        key=key("target_figure", "figures.li_nara.own_target:draw"),
+    output:
+        figures("targets/{target}"),
+    log:
+        f"{results}/logs/target_figure/{{target}}.log",
+    benchmark:
+        f"{results}/benchmarks/target_figure/{{target}}.tsv"
+    localrule: True
+    conda:
+        environment
+    resources:
+        **needs(figures_cost),
+    params:
+        command=stage_command,
+    shell:
+        "{params.command:q} 2> {log:q}"
+
+
 rule targets:
     """The chases of your own targets."""
     input:
-        [],
+        expand(rules.target_figure.output, target=target_names),

@@ -1,1 +1,330 @@
 # Li & Nara 2007: the networks, their dynamics and the chases.
+
+from itertools import groupby
+
+# costs
+
+
+def ensemble_mb(config=cfg):
+    """Of a job that holds every network."""
+    network = config.tracking.network
+    each = (3.5 + 25 * network.redraw_inputs) * (network.neurons / 400) ** 2
+    return 330 + each * (config.tracking.ensemble_size + 4)
+
+
+def chases_cost(targets, connectivities, step_lengths, radii=1):
+    """Of every trial in each cell of a grid."""
+    tracking, rules = cfg.tracking, cfg.tracking.chase
+    paths, scale = targets * len(step_lengths), max(tracking.network.neurons / 400, 1)
+    nanoseconds = sum(20 + 0.5 * r for r in connectivities) * scale**1.3
+    stepping = 25e3 * tracking.ensemble_size * len(connectivities)
+    results_mb = 14e-6 * paths * rules.trials * len(connectivities) * radii
+    return (
+        ensemble_mb() + 160 + 90e-6 * paths * rules.steps + results_mb,
+        2 + rules.steps * (paths * rules.trials * nanoseconds + stepping) * 1e-9,
+    )
+
+
+def ensemble_cost(wildcards):
+    scale = (cfg.tracking.network.neurons / 400) ** 2
+    return 2 * ensemble_mb() - 200, 5 + 0.1 * cfg.tracking.ensemble_size * scale
+
+
+def dynamics_cost(wildcards):
+    tracking, scale = cfg.tracking, cfg.tracking.network.neurons / 400
+    wandering = tracking.staying.steps * len(tracking.staying.connectivities)
+    periods = tracking.bifurcation.transient + tracking.bifurcation.periods
+    moves = tracking.motions.trials * tracking.motions.steps
+    work = (
+        2e-5 * wandering
+        + 8e-6 * tracking.basins.samples
+        + 1.5e-3 * periods * tracking.ensemble_size
+    )
+    return ensemble_mb() + 100 * scale + 3e-4 * moves + 3e-5 * wandering, 2 + work * scale**2
+
+
+def success_block_cost(wildcards):
+    targets, speeds = len(cfg.tracking.trajectories), cfg.tracking.grid.step_lengths
+    return chases_cost(targets + 1.5, block_of(wildcards), speeds)
+
+
+def success_rate_cost(wildcards):
+    tracking, grid = cfg.tracking, cfg.tracking.grid
+    mb, _ = chases_cost(len(tracking.trajectories) + 2, grid.connectivities, grid.step_lengths)
+    return mb, 1 + chases_cost(1, [50] * tracking.ensemble_size, grid.step_lengths)[1]
+
+
+def scan_cost(wildcards):
+    tracking, grid = cfg.tracking, cfg.tracking.coarse_grid
+    return chases_cost(
+        len(tracking.trajectories) * len(tracking.scan.start_distances),
+        [*grid.connectivities, 30, 30, 30],
+        grid.step_lengths,
+        len(tracking.scan.capture_radii),
+    )
+
+
+def samples_cost(wildcards):
+    return chases_cost(1, [30], [1])
+
+
+def searches_cost(wildcards):
+    tracking = cfg.tracking
+    searches = 2 * tracking.search_connectivities + [30] * 6
+    return chases_cost(len(tracking.trajectories), searches, tracking.coarse_grid.step_lengths)
+
+
+wildcard_constraints:
+    first_r=r"\d+",
+    last_r=r"\d+",
+
+
+def block_files():
+    """A job for each fixed block of r, so that one more r computes only its own block."""
+    size = cfg.tracking.connectivities_per_job
+    blocks = [
+        [*rs] for _, rs in groupby(cfg.tracking.grid.connectivities, lambda r: (r - 1) // size)
+    ]
+    return [f"{results}/cache/success/r{block[0]}-{block[-1]}.nc" for block in blocks]
+
+
+def block_of(wildcards):
+    first, last = int(wildcards.first_r), int(wildcards.last_r)
+    return [r for r in cfg.tracking.grid.connectivities if first <= r <= last]
+
+
+def block_grid(wildcards):
+    return dict(
+        grid=dict(connectivities=block_of(wildcards), step_lengths=cfg.tracking.grid.step_lengths)
+    )
+
+
+def search_settings(connectivities):
+    return dict(
+        trajectories=cfg.tracking.trajectories,
+        connectivities=connectivities,
+        step_lengths=cfg.tracking.coarse_grid.step_lengths,
+        rules=cfg.tracking.chase,
+    )
+
+
+rule ensemble:
+    """The random networks, and the typical one among them (Fig. 4)."""
+    input:
+        key=key(
+            "ensemble",
+            "tracking.experiments.ensemble:build",
+            settings=cfg.tracking.network,
+            size=cfg.tracking.ensemble_size,
+            seed=cfg.seed,
+        ),
+    output:
+        f"{results}/tracking/ensemble.nc",
+        f"{results}/tracking/network.nc",
+    log:
+        f"{results}/logs/ensemble.log",
+    benchmark:
+        f"{results}/benchmarks/ensemble.tsv"
+    priority: 25
+    conda:
+        environment
+    resources:
+        **needs(ensemble_cost),
+    params:
+        command=stage_command,
+    shell:
+        "{params.command:q} 2> {log:q}"
+
+
+rule dynamics:
+    """Basins, bifurcation, free motion and staying times (Figs. 2, 3, 5, 6 and 14)."""
+    input:
+        ensemble=f"{results}/tracking/ensemble.nc",
+        key=key(
+            "dynamics",
+            "tracking.experiments.dynamics:run",
+            basins=cfg.tracking.basins,
+            bifurcation=cfg.tracking.bifurcation,
+            motions=cfg.tracking.motions,
+            staying=cfg.tracking.staying,
+        ),
+    output:
+        f"{results}/tracking/basins.nc",
+        f"{results}/tracking/bifurcation.nc",
+        f"{results}/tracking/motions.nc",
+        f"{results}/tracking/staying_times.nc",
+    log:
+        f"{results}/logs/dynamics.log",
+    benchmark:
+        f"{results}/benchmarks/dynamics.tsv"
+    priority: 5
+    conda:
+        environment
+    resources:
+        **needs(dynamics_cost),
+    params:
+        command=stage_command,
+    shell:
+        "{params.command:q} 2> {log:q}"
+
+
+rule success_block:
+    """Every chase at the connectivities of one block."""
+    input:
+        ensemble=f"{results}/tracking/ensemble.nc",
+        key=key(
+            "success_block",
+            "tracking.experiments.grid:block",
+            block_grid,
+            trajectories=cfg.tracking.trajectories,
+            rules=cfg.tracking.chase,
+        ),
+    output:
+        f"{results}/cache/success/r{{first_r}}-{{last_r}}.nc",
+    log:
+        f"{results}/logs/success_block/r{{first_r}}-{{last_r}}.log",
+    benchmark:
+        f"{results}/benchmarks/success_block/r{{first_r}}-{{last_r}}.tsv"
+    priority: lambda wildcards: min(19, round(success_block_cost(wildcards)[1] / 2))
+    conda:
+        environment
+    resources:
+        **needs(success_block_cost),
+    params:
+        command=stage_command,
+    shell:
+        "{params.command:q} 2> {log:q}"
+
+
+rule success_rate:
+    """The success grid, and each network's best line on fresh trials (Figs. 11 to 13)."""
+    input:
+        ensemble=f"{results}/tracking/ensemble.nc",
+        blocks=block_files(),
+        key=key("success_rate", "tracking.experiments.grid:gather", rules=cfg.tracking.chase),
+    output:
+        f"{results}/tracking/success_rate.nc",
+    log:
+        f"{results}/logs/success_rate.log",
+    benchmark:
+        f"{results}/benchmarks/success_rate.tsv"
+    priority: 10
+    conda:
+        environment
+    resources:
+        **needs(success_rate_cost),
+    params:
+        command=stage_command,
+    shell:
+        "{params.command:q} 2> {log:q}"
+
+
+rule scan:
+    """Success over the start distance and the capture radius, on the coarse grid."""
+    input:
+        ensemble=f"{results}/tracking/ensemble.nc",
+        key=key(
+            "scan",
+            "tracking.experiments.scan:run",
+            trajectories=cfg.tracking.trajectories,
+            grid=cfg.tracking.coarse_grid,
+            scan=cfg.tracking.scan,
+            search_connectivity=cfg.tracking.search_connectivities[0],
+            steps=cfg.tracking.chase.steps,
+            trials=cfg.tracking.chase.trials,
+            sensor=cfg.tracking.chase.sensor,
+        ),
+    output:
+        f"{results}/tracking/scan.nc",
+    log:
+        f"{results}/logs/scan.log",
+    benchmark:
+        f"{results}/benchmarks/scan.tsv"
+    priority: 10
+    conda:
+        environment
+    resources:
+        **needs(scan_cost),
+    params:
+        command=stage_command,
+    shell:
+        "{params.command:q} 2> {log:q}"
+
+
+rule sample_chases:
+    """Some of the typical network's chases, step by step (Figs. 8 to 10)."""
+    input:
+        ensemble=f"{results}/tracking/ensemble.nc",
+        key=key(
+            "sample_chases",
+            "tracking.experiments.samples:run",
+            trajectories=cfg.tracking.trajectories,
+            cell=cfg.tracking.samples,
+            rules=cfg.tracking.chase,
+        ),
+    output:
+        f"{results}/tracking/chases.nc",
+    log:
+        f"{results}/logs/sample_chases.log",
+    benchmark:
+        f"{results}/benchmarks/sample_chases.tsv"
+    conda:
+        environment
+    resources:
+        **needs(samples_cost),
+    params:
+        command=stage_command,
+    shell:
+        "{params.command:q} 2> {log:q}"
+
+
+rule chance:
+    """Chaos beside the two levels of chance, for the main claim."""
+    input:
+        ensemble=f"{results}/tracking/ensemble.nc",
+        key=key(
+            "chance",
+            "tracking.experiments.searches:compare",
+            **search_settings(cfg.tracking.search_connectivities[:1]),
+            others=False,
+        ),
+    output:
+        f"{results}/tracking/chance.nc",
+    log:
+        f"{results}/logs/chance.log",
+    benchmark:
+        f"{results}/benchmarks/chance.tsv"
+    conda:
+        environment
+    resources:
+        **needs(searches_cost),
+    params:
+        command=stage_command,
+    shell:
+        "{params.command:q} 2> {log:q}"
+
+
+rule searches:
+    """Chaos beside other ways to search."""
+    input:
+        ensemble=f"{results}/tracking/ensemble.nc",
+        key=key(
+            "searches",
+            "tracking.experiments.searches:compare",
+            **search_settings(cfg.tracking.search_connectivities),
+            others=True,
+        ),
+    output:
+        f"{results}/extended/searches.nc",
+    log:
+        f"{results}/logs/searches.log",
+    benchmark:
+        f"{results}/benchmarks/searches.tsv"
+    conda:
+        environment
+    resources:
+        **needs(searches_cost),
+    params:
+        command=stage_command,
+    shell:
+        "{params.command:q} 2> {log:q}"

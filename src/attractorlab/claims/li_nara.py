@@ -1,251 +1,237 @@
-"""The claims of Li & Nara (2007), and the criterion that judges each."""
+"""The claims of Li & Nara (2007), and the readings under which each is judged."""
 
-from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
-from itertools import pairwise, product
+from dataclasses import replace
+from functools import partial
+from itertools import product
 from typing import Any
 
-import numpy as np
 import xarray as xr
-from numpy.typing import NDArray
 
-from attractorlab.claims.verdicts import (
-    Claim,
-    Finding,
-    NotMeasured,
-    above,
-    all_of,
-    below,
-    exactly,
-    judge,
-    pick,
-)
-from attractorlab.statistics.intervals import RESAMPLES, Estimate, resample_counts
-from attractorlab.statistics.randomness import stream
+from attractorlab.claims import li_nara_criteria as criteria
+from attractorlab.claims.li_nara_evidence import Evidence
+from attractorlab.claims.verdicts import Assumption, Claim, judge
 
 PAPER = "Li & Nara 2007"
-STABLE, RUINED = slice(300, None), slice(10, 40)
-_SLOW, _FAST = slice(None, 0.2), slice(0.8, None)
-_THIRDS = (slice(1, 20), slice(21, 40), slice(41, 60))
-Resampled = NDArray[np.float64]
-_draws = lru_cache(4)(resample_counts)
+_FAST_AND_SLOW = "fast targets (0.8 a step or more)", "slow ones (0.2 or less)"
 
 
-@dataclass(frozen=True)
-class Evidence:
-    basins: xr.Dataset
-    bifurcation: xr.Dataset
-    motions: xr.Dataset
-    capture_time: xr.DataArray
-    staying: xr.Dataset
-    seed: int
-    twins_count: bool = True
-
-    @cached_property
-    def shares(self) -> Resampled:
-        """(resample, pattern): the share of states in each memory's basin."""
-        counts = (self.basins["memory"] + self.twins_count * self.basins["twin"]).values
-        samples = int(self.basins["samples"])
-        chances = np.append(counts, samples - counts.sum()) / samples
-        drawn = stream(self.seed, "resample", "basins").multinomial(samples, chances, RESAMPLES)
-        return np.vstack([counts, drawn[:, :-1]]) / samples
-
-    @cached_property
-    def lines(self) -> list[str]:
-        lines = [str(name) for name in self.capture_time["trajectory"].values if name != "circle"]
-        if not lines:
-            raise NotMeasured("a linear trajectory")
-        return lines
-
-    def mean(self, values: xr.DataArray, unit: str = "trial") -> Resampled:
-        """The mean in each resample of the units. All means share the draws, so they are paired."""
-        each = values.mean([name for name in values.dims if name != unit]).values
-        return _draws(len(each), self.seed, unit) @ each / len(each)
-
-    def success(self, trajectory: str | list[str], **cells: Any) -> Resampled:
-        return self.mean(pick(self.capture_time, trajectory=trajectory, **cells) > 0)
+def _claim(*fields: Any, passes: str, shown: str, **marks: Any) -> Claim[Evidence]:
+    figures = tuple(f"li_nara/{name}" for name in shown.split())
+    return Claim(*fields, passes=passes, figures=figures, **marks)
 
 
-def _ratio(top: Resampled, bottom: Resampled) -> Resampled:
-    with np.errstate(divide="ignore", invalid="ignore"):
-        return top / bottom
-
-
-def _converge(evidence: Evidence) -> Finding:
-    return above(Estimate.of(evidence.shares.sum(axis=1)), 0.95)
-
-
-def _evenly(evidence: Evidence) -> Finding:
-    relative = _ratio(evidence.shares, evidence.shares.mean(axis=1, keepdims=True))
-    factors = np.maximum(relative, _ratio(np.ones(1), relative))
-    return below(Estimate.of(factors.max(axis=1)), 2)
-
-
-def _stable_and_ruined(evidence: Evidence) -> Finding:
-    strayed = (pick(evidence.bifurcation["overlap"], connectivity=STABLE) != 1).any("period")
-    exceptions = strayed.sum() + pick(evidence.bifurcation["periodic"], connectivity=RUINED).sum()
-    return exactly(exceptions, exceptions == 0)
-
-
-def _motions(evidence: Evidence) -> Finding:
-    straightness = pick(evidence.motions["straightness"], time=50)
-    chaotic, monotonic = pick(straightness, connectivity=40), straightness.isel(connectivity=-1)
-    return all_of(
-        above(Estimate.of(evidence.mean(monotonic)), 0.95),
-        below(Estimate.of(evidence.mean(chaotic)), 0.5),
-    )
-
-
-def _circle_high(evidence: Evidence) -> Finding:
-    return above(Estimate.of(evidence.success("circle")), 0.7)
-
-
-def _gain_with_speed(evidence: Evidence, connectivity: int) -> Estimate:
-    fast, slow = (
-        evidence.success("circle", connectivity=connectivity, step_length=speeds)
-        for speeds in (_FAST, _SLOW)
-    )
-    return Estimate.of(fast - slow)
-
-
-def _lines_fall(evidence: Evidence) -> Finding:
-    fast, slow = (evidence.success(evidence.lines, step_length=s) for s in (_FAST, _SLOW))
-    return below(Estimate.of(_ratio(fast, slow)), 0.5)
-
-
-def _circle_beats_lines(evidence: Evidence) -> Finding:
-    return above(Estimate.of(evidence.success("circle") - evidence.success(evidence.lines)), 0)
-
-
-def _excellent_line(evidence: Evidence) -> Finding:
-    return above(Estimate.of(np.max([evidence.success(n) for n in evidence.lines], axis=0)), 0.7)
-
-
-def _slow_targets(evidence: Evidence) -> Finding:
-    drops = [
-        earlier - later
-        for kind in (["circle"], evidence.lines)
-        for earlier, later in pairwise(
-            evidence.success(kind, connectivity=third, step_length=_SLOW) for third in _THIRDS
-        )
+def _about_free_networks(evidence: Evidence) -> list[Claim[Evidence]]:
+    judged, motions = evidence.bifurcation["judged_connectivity"], evidence.motions
+    large, small = (judged.values[judged["stable"].values == stable] for stable in (True, False))
+    chaotic, full = motions["connectivity"].values[[0, -1]]
+    steps = motions["judged_time"].item()
+    straightness = f"distance from the start over the path's length, after {steps} steps"
+    return [
+        _claim(
+            "states_converge",
+            "2",
+            "With all inputs heard, almost every state settles into a stored memory",
+            "share of random states that do",
+            criteria.converge,
+            passes="it is above 0.95",
+            shown="fig02 fig02_twins",
+        ),
+        _claim(
+            "basins_even",
+            "2",
+            "States settle into all the memories evenly",
+            "largest factor between a pattern's share and the mean share, averaged over networks",
+            criteria.evenly,
+            passes="it is below 2",
+            shown="fig02",
+        ),
+        _claim(
+            "cycles_ruined",
+            "3",
+            "Memory cycles are stable with many inputs a neuron, and ruined with few",
+            f"exceptions in a network: recall that is not exact with {large[0]} inputs or more, "
+            f"or a cycle that survives with {min(small, default=0)} to {max(small, default=0)}",
+            criteria.stable_and_ruined,
+            passes="there are none",
+            shown="fig03",
+        ),
+        _claim(
+            "monotonic_motion",
+            "5",
+            f"With all {full} inputs a neuron, the object moves in a straight line",
+            straightness,
+            partial(criteria.straightness, chaotic=False),
+            passes="it is above 0.95",
+            shown="fig05 networks",
+        ),
+        _claim(
+            "chaotic_motion",
+            "6",
+            f"With {chaotic} inputs a neuron, it wanders chaotically",
+            straightness,
+            partial(criteria.straightness, chaotic=True),
+            passes="it is below 0.5",
+            shown="fig06 networks",
+        ),
     ]
-    return above(Estimate.of(np.min(drops, axis=0)), 0)
 
 
-def _staying_grows(evidence: Evidence) -> Finding:
-    short, long = (
-        _ratio(evidence.mean(run["steps"], "block"), evidence.mean(run["stays"], "block"))
-        for run in (pick(evidence.staying, connectivity=r) for r in (15, 50))
+def _about_chases() -> list[Claim[Evidence]]:
+    return [
+        _claim(
+            "circle_high",
+            "11",
+            "A target on a circle is caught with high success",
+            "share of chases that succeed, over all speeds and numbers of inputs",
+            criteria.circle_high,
+            passes="it is above 0.7",
+            shown="fig11 networks",
+        ),
+        *(
+            _claim(
+                f"r{connectivity}_{trend}",
+                "12",
+                f"With {connectivity} inputs a neuron, success on the circle {trend} with the "
+                "target's speed",
+                "success for {}, less that for {}".format(*_FAST_AND_SLOW),
+                partial(criteria.gain_with_speed, connectivity=connectivity, rises=side == "above"),
+                passes=f"it is {side} 0",
+                shown="fig12",
+            )
+            for connectivity, trend, side in ((16, "falls", "below"), (51, "rises", "above"))
+        ),
+        _claim(
+            "lines_fall",
+            "13",
+            "On straight lines, success falls rapidly with the target's speed",
+            "success for {}, over that for {}".format(*_FAST_AND_SLOW),
+            criteria.lines_fall,
+            passes="it is below 0.5",
+            shown="fig13 heat_maps",
+        ),
+        _claim(
+            "circle_beats_lines",
+            "13",
+            "The circle is tracked better than the lines",
+            "success on the circle, less that on the lines",
+            criteria.circle_beats_lines,
+            passes="it is above 0",
+            shown="heat_maps networks",
+        ),
+        _claim(
+            "excellent_line",
+            "13",
+            "Some lines are tracked excellently",
+            "success on one network's best line at its best number of inputs, measured again on "
+            "fresh trials and averaged over the speeds",
+            criteria.excellent_line,
+            passes=f"it is above {criteria.EXCELLENT}",
+            shown="fig13_networks fig13",
+            revised=True,
+        ),
+        _claim(
+            "slow_targets",
+            "Discussion",
+            "For slow targets, success falls as neurons hear more inputs",
+            "fitted change in success for 10 more inputs, at speeds of 0.2 or less; the greater "
+            "of that on the circle and that on the lines",
+            criteria.slow_targets,
+            passes="it is below 0",
+            shown="slow_targets",
+            revised=True,
+        ),
+    ]
+
+
+def claims(evidence: Evidence) -> list[Claim[Evidence]]:
+    """The main claim first, and the others in the paper's order."""
+    few, more = evidence.staying["connectivity"].values[[0, -1]]
+    main = _claim(
+        "tracks",
+        "Abstract",
+        "Switching between memory and chaos tracks a moving target",
+        f"success with {evidence.search_time['search_connectivity'].item()} inputs a neuron, less "
+        "that of standing still or of being told random directions; the least such lead, on the "
+        "circle and on the lines",
+        criteria.beats_chance,
+        passes="it is above 0",
+        shown="chance fig09",
+        main=True,
+        revised=True,
     )
-    return above(Estimate.of(long - short), 0)
-
-
-_SPEED_GAIN = "success on the circle for SL ≥ 0.8, less that for SL ≤ 0.2"
-CLAIMS: list[Claim[Evidence]] = [
-    Claim(
-        "states_converge",
-        "2",
-        "Almost all states converge to a memory",
-        "share of random states that do; above 0.95",
-        _converge,
-    ),
-    Claim(
-        "basins_even",
-        "2",
-        "States converge to the memories evenly",
-        "largest factor between a pattern's share and the mean; below 2",
-        _evenly,
-    ),
-    Claim(
-        "cycles_ruined",
-        "3",
-        "Cycles are stable at large r and ruined at small r",
-        "values of r ≥ 300 with an overlap below 1, and of r = 10 to 40 with period K; none",
-        _stable_and_ruined,
-    ),
-    Claim(
-        "two_motions",
-        "5, 6",
-        "Motion is monotonic at r = 399 and chaotic at r = 40",
-        "net displacement over path length after 50 steps; above 0.95 and below 0.5",
-        _motions,
-        shown_in="6",
-    ),
-    Claim(
-        "circle_high",
-        "11",
-        "Success on the circle is high",
-        "mean success over the grid; above 0.7",
-        _circle_high,
-    ),
-    Claim(
-        "r16_falls",
-        "12",
-        "At r = 16 success falls with the target's speed",
-        f"{_SPEED_GAIN}; below 0",
-        lambda evidence: below(_gain_with_speed(evidence, 16), 0),
-    ),
-    Claim(
-        "r51_rises",
-        "12",
-        "At r = 51 success rises with the target's speed",
-        f"{_SPEED_GAIN}; above 0",
-        lambda evidence: above(_gain_with_speed(evidence, 51), 0),
-    ),
-    Claim(
-        "lines_fall",
-        "13",
-        "On lines success falls rapidly with the target's speed",
-        "success for SL ≥ 0.8 over that for SL ≤ 0.2; below 0.5",
-        _lines_fall,
-    ),
-    Claim(
-        "circle_beats_lines",
-        "13",
-        "The circle is tracked better than the lines",
-        "mean success on the circle, less that on the lines; above 0",
-        _circle_beats_lines,
-    ),
-    Claim(
-        "excellent_line",
-        "13",
-        "Some lines are tracked excellently",
-        "mean success over the grid on the best line; above 0.7",
-        _excellent_line,
-    ),
-    Claim(
-        "slow_targets",
-        "Discussion",
-        "For slow targets success falls as r grows",
-        "least drop in success for SL ≤ 0.2 from r = 1–20 to 21–40 to 41–60, "
-        "on the circle and on the lines; above 0",
-        _slow_targets,
-        shown_in="11",
-    ),
-    Claim(
+    staying = _claim(
         "staying_grows",
         "14",
-        "Staying times grow with r",
-        "mean staying time at r = 50, less that at r = 15; above 0",
-        _staying_grows,
-    ),
-]
+        "With more inputs a neuron, chaos stays longer near one memory",
+        f"mean length of a stay in steps with {more} inputs, less that with {few}",
+        criteria.staying_grows,
+        passes="it is above 0",
+        shown="fig14 networks",
+    )
+    return [main, *_about_free_networks(evidence), *_about_chases(), staying]
 
 
-def verdicts(
+def evidence_of(
     basins: xr.Dataset,
     bifurcation: xr.Dataset,
     motions: xr.Dataset,
+    staying_times: xr.Dataset,
     grid: xr.Dataset,
-    staying: xr.Dataset,
-    scan: xr.Dataset,
+    chance: xr.Dataset,
     seed: int,
-) -> xr.Dataset:
-    """Every claim, also without the twins and at each other point of the scan."""
-    main = Evidence(basins, bifurcation, motions, grid["capture_time"], staying, seed)
-    readings = {"negated twins not counted as memories": replace(main, twins_count=False)}
+) -> Evidence:
+    """The default reading of a run's results."""
+    best = {name: name.removeprefix("network_") for name in map(str, grid) if "_best_" in name}
+    return Evidence(
+        *(basins, bifurcation, motions, staying_times),
+        *(grid["capture_time"], chance["capture_time"], grid[list(best)].rename(best)),
+        shown=grid["typical"].item(),
+        seed=seed,
+    )
+
+
+def _assumptions(main: Evidence, scan: xr.Dataset) -> list[Assumption[Evidence]]:
+    def rules(distance: float, radius: float) -> str:
+        return f"a start {distance:g} away and capture within {radius:g}"
+
+    default = rules(*(main.capture_time[n].item() for n in ("start_distance", "capture_radius")))
+    scanned, best = {}, [name for name in map(str, scan) if name.startswith("best_")]
     for distance, radius in product(scan["start_distance"].values, scan["capture_radius"].values):
-        if (distance, radius) != (grid["start_distance"].item(), grid["capture_radius"].item()):
-            times = scan["capture_time"].sel(start_distance=distance, capture_radius=radius)
-            readings[f"d = {distance:g}, radius {radius:g}"] = replace(main, capture_time=times)
-    return judge(PAPER, CLAIMS, main, readings)
+        at = scan.sel(start_distance=distance, capture_radius=radius)
+        scanned[rules(distance, radius)] = replace(
+            main,
+            capture_time=at["capture_time"],
+            search_time=at["search_capture_time"],
+            best_lines=at[best].expand_dims(network=[main.shown]),
+        )
+    scanned.pop(default, None)
+    others = [number for number in main.basins["network"].values.tolist() if number != main.shown]
+    return [
+        Assumption(
+            "Does the negative of a stored pattern count as that memory?",
+            "negatives counted",
+            {"negatives not counted": replace(main, twins_count=False)},
+            figures=("li_nara/fig02_twins",),
+            only=("states_converge", "basins_even"),
+        ),
+        Assumption(
+            "Which random network?",
+            f"the typical network ({main.shown})",
+            {f"network {number}": replace(main, shown=number) for number in others},
+            only=("excellent_line",),
+        ),
+        Assumption(
+            "How far away does the target start, and how close counts as a capture?",
+            default,
+            scanned,
+            figures=("li_nara/scan",),
+            favours_paper=True,
+            only=("tracks", *(claim.name for claim in _about_chases())),
+        ),
+    ]
+
+
+def verdicts(scan: xr.Dataset, seed: int, **results: xr.Dataset) -> xr.Dataset:
+    """Every claim under every reading. The ``results`` are those that ``evidence_of`` takes."""
+    main = evidence_of(**results, seed=seed)
+    return judge(PAPER, claims(main), main, _assumptions(main, scan))

@@ -1,56 +1,36 @@
-"""Li & Nara's claims, judged again on another random network or under another assumption."""
+"""Li & Nara's claims, judged again under another assumption, or for each network alone."""
 
 import xarray as xr
 
-from attractorlab.claims.li_nara import CLAIMS, PAPER, RUINED, STABLE, Evidence
+from attractorlab.claims.li_nara import PAPER, claims, evidence_of
 from attractorlab.claims.verdicts import judge
-from attractorlab.statistics.randomness import stream
-from attractorlab.tracking.basins import volumes
-from attractorlab.tracking.bifurcation import overlaps
-from attractorlab.tracking.motions import free_motions
-from attractorlab.tracking.network import CycleNetwork
-from attractorlab.tracking.redrawn import RedrawnNetwork
-from attractorlab.tracking.settings import (
-    BasinSettings,
-    BifurcationSettings,
-    ChaseSettings,
-    GridSettings,
-    MotionSettings,
-    NetworkSettings,
-    StayingSettings,
-)
-from attractorlab.tracking.staying import staying_times
-from attractorlab.tracking.success import capture_times
+from attractorlab.tracking.experiments import dynamics, grid, searches
+from attractorlab.tracking.experiments.ensemble import random_ensemble
+from attractorlab.tracking.settings import TrackingSettings
 
 
-def variant(
-    size: NetworkSettings,
-    basins: BasinSettings,
-    bifurcation: BifurcationSettings,
-    motions: MotionSettings,
-    staying: StayingSettings,
-    trajectories: list[str],
-    grid: GridSettings,
-    rules: ChaseSettings,
-    seed: int,
-    repeat: int = 0,
-    redrawn: bool = False,
-) -> xr.Dataset:
-    """The verdicts under the default reading. Repeat 0 is the main run's network and trials."""
-    if repeat:
-        seed = int(stream(seed, "network", repeat).integers(2**63))
-    network = CycleNetwork.random(size.neurons, size.cycle_length, seed=seed)
-    if redrawn:
-        network = RedrawnNetwork(network, seed)
-    judged = [
-        r for r in range(1, size.neurons) if r >= STABLE.start or RUINED.start <= r <= RUINED.stop
-    ]
-    evidence = Evidence(
-        volumes(network, basins, seed),
-        overlaps(network, judged or [1], bifurcation),
-        free_motions(network, motions, seed),
-        capture_times(network, trajectories, grid, rules, seed),
-        staying_times(network, staying, basins.periods, seed),
-        seed,
+def judge_on_coarse_grid(settings: TrackingSettings, seed: int) -> xr.Dataset:
+    """The ensemble's verdicts under the default reading."""
+    ensemble = random_ensemble(settings.network, settings.ensemble_size, seed)
+    names, cells, rules = [*map(str, settings.trajectories)], settings.coarse_grid, settings.chase
+    free = dynamics.of_each_network(
+        ensemble, settings.basins, settings.bifurcation, settings.motions, settings.staying
     )
-    return judge(PAPER, CLAIMS, evidence, {})
+    first = settings.search_connectivities[:1]
+    evidence = evidence_of(
+        **free,
+        grid=grid.gather(ensemble, [grid.block(ensemble, names, cells, rules)], rules),
+        chance=searches.compare(ensemble, names, first, cells.step_lengths, rules, others=False),
+        seed=seed,
+    )
+    return judge(PAPER, claims(evidence), evidence)
+
+
+def judge_each_network(seed: int, **results: xr.Dataset) -> xr.Dataset:
+    """Over ``point``, from the main run's ``results``. Intervals resample a network's trials."""
+    evidence = evidence_of(**results, seed=seed)
+    numbers = evidence.basins["network"].values.tolist()
+    each = [judge(PAPER, claims(evidence), evidence.of_network(n)) for n in numbers]
+    labels = ("point", [f"network {number}" for number in numbers], {"long_name": "network"})
+    joined = xr.concat([one.drop_dims("entry") for one in each], "point", data_vars="all")
+    return joined.assign_coords(point=labels)

@@ -6,6 +6,7 @@ from pydantic import ValidationError
 
 from attractorlab.checks.errors import InputError
 from attractorlab.checks.settings import Settings
+from attractorlab.checks.wording import explained
 
 Model = TypeVar("Model", bound=Settings)
 
@@ -14,7 +15,4 @@ def checked(model: type[Model], **arguments: Any) -> Model:
     try:
         return model(**arguments)
     except ValidationError as error:
-        first = error.errors()[0]
-        cause = first["msg"].removeprefix("Value error, ")
-        where = f"{first['loc'][0]} = {first['input']!r}: " if first["loc"] else ""
-        raise InputError(where + cause) from None
+        raise InputError("; ".join(explained(error, model))) from None

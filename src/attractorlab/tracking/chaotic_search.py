@@ -1,6 +1,6 @@
 """The paper's search: recall while the motion matches the target's quadrant, and chaos if not."""
 
-from attractorlab.tracking.controller import Chasers
+from attractorlab.tracking.kernels.control import Chasers
 from attractorlab.tracking.network import CycleNetwork
 from attractorlab.tracking.state_graph import GRAPH_BYTES, StateGraph
 
@@ -18,8 +18,7 @@ class ChaoticSearch:
     ) -> None:
         self.network, self.connectivity = network, connectivity
         self.trials, self.seed = trials, seed
-        self.units = network.neurons // 4
-        self.graph = StateGraph(network, network.sparse_map(connectivity), graph_bytes)
+        self.graph = StateGraph(network, graph_bytes)
         self._starts = network.random_states(trials, seed, "start")
 
     def start(self, chasers: Chasers) -> None:
@@ -27,5 +26,4 @@ class ChaoticSearch:
         self.graph.place(chasers, self._starts)
 
     def advance(self, chasers: Chasers, time: int) -> None:
-        self.graph.rewire(next(self._maps), chasers)
-        self.graph.advance(chasers)
+        self.graph.advance(chasers, next(self._maps))

@@ -1,38 +1,32 @@
-"""The control rule of Fig. 7, for many chases in step with each other.
+"""The control rule of Fig. 7, for many chases in step with each other."""
 
-Positions are whole numbers of the motion functions' unit, 4/N, so no rounding builds up.
-"""
-
-from typing import Any, Protocol
+from collections.abc import Sequence
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
-from attractorlab.compiled.kernel import inlined, kernel
+from attractorlab.tracking.kernels.control import CELL, CHASER, MISSED, Chasers, control
+from attractorlab.tracking.sensor import Sensor
+from attractorlab.tracking.settings import SensorSettings
 
-# One chase under way. The search owns `state`, and sets the next move dx, dy. The controller
-# reports the target's quadrant (D1, from 0) and whether the last move (D2) matched it.
-CHASER = np.dtype(
-    [
-        *[("state", "i4"), ("dx", "i2"), ("dy", "i2"), ("x", "i4"), ("y", "i4")],
-        *[("trial", "i4"), ("quadrant", "u1"), ("matched", "u1")],
-    ],
-    align=True,
-)
-Chasers = NDArray[np.void]
-MISSED = 0
 # Few enough chases at a time to stay in the core's cache.
 AT_ONCE = 2**14
 # Rounding targets this finely hides the last bits of sines, which differ between machines, and
 # makes a target that should lie on an axis lie on it exactly.
 _TARGET_GRAIN = 2.0**-16
+# Chases that can no longer succeed are ended at every so many steps.
+_GIVE_UP_EVERY = 16
+_FAR = 2**30  # beyond any position that the object reaches
+_PERFECT = SensorSettings()
 
 
 class Search(Protocol):
     """How the object moves."""
 
     connectivity: int  # r while searching, which may change between chases
-    units: int  # the longest move along an axis, which is a distance of 1
+    trials: int
+    seed: int
 
     def start(self, chasers: Chasers) -> None:
         """Set each trial's state, and the move that counts as its last."""
@@ -41,101 +35,71 @@ class Search(Protocol):
         """Set the move that ends at ``time``."""
 
 
-def chase(
-    search: Search, paths: NDArray[np.float64], capture_radius: float, trials: int
-) -> NDArray[np.int16]:
-    """(target, trial): the step of capture, or MISSED, for target ``paths`` (target, time, 2).
+class Controller:
+    """Chases targets along ``paths`` (target, time, 2), from the origin.
 
-    The object starts at the origin. It captures when it comes within the radius at any moment.
+    A chase captures when it comes within the radius at any moment. The radius decides only when a
+    chase ends, so one chase serves several ascending ``radii``. ``units`` is N/4, the longest move.
     """
-    times = np.full((len(paths), trials), MISSED, np.int16)
-    for trial in range(0, trials, AT_ONCE):
-        some = np.arange(trial, min(trial + AT_ONCE, trials))
-        targets = AT_ONCE // len(some)
-        for first in range(0, len(paths), targets):
-            block = slice(first, first + targets)
-            _chase_together(search, paths[block], capture_radius, some, times[block])
-    return times
 
+    def __init__(
+        self,
+        paths: NDArray[np.float64],
+        radii: Sequence[float],
+        units: int,
+        sensor: SensorSettings = _PERFECT,
+    ) -> None:
+        scaled = np.rint(paths * (units / _TARGET_GRAIN)) * _TARGET_GRAIN
+        speeds = np.abs(np.diff(scaled, axis=1)).max(axis=(1, 2))
+        self._radii, self._sensor = units * np.array(radii, float), sensor
+        self._paths = np.ascontiguousarray(scaled.swapaxes(0, 1))
+        cells = np.empty(self._paths.shape[:2], CELL)
+        cells["x"], cells["y"] = np.moveaxis(np.floor(self._paths).clip(-_FAR, _FAR), 2, 0)
+        cells["near"] = (self._radii[-1] + speeds + units + 2).clip(max=2 * _FAR - 1)
+        self._targets = (self._paths, cells, np.maximum(speeds, units))
 
-def _chase_together(
-    search: Search,
-    paths: NDArray[np.float64],
-    capture_radius: float,
-    trials: NDArray[np.int_],
-    times: NDArray[np.int16],
-) -> None:
-    scaled = np.rint(paths * (search.units / _TARGET_GRAIN)) * _TARGET_GRAIN
-    speeds = np.abs(np.diff(scaled, axis=1)).max(axis=(1, 2))
-    chasers = np.zeros(len(paths) * len(trials), CHASER)
-    chasers["trial"] = np.tile(trials, len(paths))
-    counts = np.full(len(paths), len(trials))
-    rules = (scaled, speeds, float(capture_radius * search.units), search.units)
-    search.start(chasers)
-    for time in range(paths.shape[1]):
-        if time:
-            search.advance(chasers, time)
-        chasers = chasers[: _control(chasers, counts, time, *rules, times)]
-        if not len(chasers):
-            break
+    def capture_times(self, search: Search) -> NDArray[np.int16]:
+        """(radius, target, trial): the step of capture, or MISSED."""
+        every = range(self._paths.shape[1])
+        times = np.full((len(self._radii), len(every), search.trials), MISSED, np.int16)
+        for trial in range(0, search.trials, AT_ONCE):
+            trials = range(search.trials)[trial : trial + AT_ONCE]
+            batches = -(-len(every) // (AT_ONCE // len(trials)))
+            for batch in range(batches):
+                self._run(search, every[batch::batches], trials, times)
+        return times
 
+    def record(self, search: Search, trial: int) -> tuple[int, Chasers]:
+        """One trial's capture time after the first target, and its chaser at every step."""
+        times = np.full((len(self._radii), 1, search.trials), MISSED, np.int16)
+        seen: list[Chasers] = []
+        self._run(search, range(1), range(trial, trial + 1), times, seen)
+        return int(times[0, 0, trial]), np.concatenate(seen)
 
-@inlined
-def _passes_within(x: float, y: float, end_x: float, end_y: float, radius: float) -> bool:
-    """Whether the line from (x, y) to its end comes that close to the origin."""
-    run_x, run_y = end_x - x, end_y - y
-    length = run_x * run_x + run_y * run_y
-    share = min(max(-(x * run_x + y * run_y) / length, 0.0), 1.0) if length else 0.0
-    x, y = x + share * run_x, y + share * run_y
-    return x * x + y * y <= radius * radius
-
-
-@inlined
-def _within(value: int, centre: int, reach: int) -> bool:
-    return np.uint64(value - (centre - reach)) <= np.uint64(2 * reach)  # type: ignore[return-value]
-
-
-@kernel
-def _control(
-    chasers: Any,
-    counts: Any,
-    time: int,
-    paths: Any,
-    speeds: Any,
-    radius: float,
-    units: int,
-    times: Any,
-) -> int:
-    """Move the chasers, which lie in order of target; keep and count those still under way."""
-    moving = 1 if time else 0
-    read = kept = np.uint64(0)
-    for target in range(len(counts)):
-        now_x, now_y = paths[target, time, 0], paths[target, time, 1]
-        was_x, was_y = paths[target, time - moving, 0], paths[target, time - moving, 1]
-        at_x, at_y = np.int64(np.floor(now_x)), np.int64(np.floor(now_y))
-        near = np.int64(radius + speeds[target]) + units + 2
-        # Further than this from the target's last position, no capture is possible any more.
-        last_x, last_y = np.int64(paths[target, -1, 0]), np.int64(paths[target, -1, 1])
-        reach = np.int64(radius + (paths.shape[1] - 1 - time) * max(units, speeds[target])) + 2
-        first_kept = kept
-        for _ in range(counts[target]):
-            old, new = chasers[read], chasers[kept]
-            read += np.uint64(1)
-            dx, dy = old.dx, old.dy
-            x, y = old.x + moving * dx, old.y + moving * dy
-            if (
-                _within(x, at_x, near) & _within(y, at_y, near)
-                and moving
-                and _passes_within(was_x - old.x, was_y - old.y, now_x - x, now_y - y, radius)
-            ):
-                times[target, old.trial] = time
-                continue
-            if not (_within(x, last_x, reach) and _within(y, last_y, reach)):
-                continue
-            left, below = x > at_x, y > at_y
-            new.state, new.dx, new.dy, new.x, new.y, new.trial = old.state, dx, dy, x, y, old.trial
-            new.quadrant = 2 * below + (left ^ below)
-            new.matched = ((-dx if left else dx) > 0) & ((-dy if below else dy) > 0)
-            kept += np.uint64(1)
-        counts[target] = kept - first_kept
-    return kept  # type: ignore[return-value]
+    def _run(
+        self,
+        search: Search,
+        targets: range,
+        trials: range,
+        times: NDArray[np.int16],
+        seen: list[Chasers] | None = None,
+    ) -> None:
+        chasers = np.zeros(len(targets) * len(trials), CHASER)
+        chasers["target"] = np.repeat(targets, len(trials))
+        chasers["trial"] = np.tile(trials, len(targets))
+        noted, sensor = np.empty(len(chasers) + 1, np.uint32), None
+        if self._sensor != _PERFECT:
+            sensor = Sensor(self._sensor, search.seed, targets, trials, len(self._paths))
+        search.start(chasers)
+        for time in range(len(self._paths)):
+            if time:
+                search.advance(chasers, time)
+            give_up = seen is None and time % _GIVE_UP_EVERY == 0
+            left = control(chasers, time, self._targets, self._radii, give_up, noted, times)
+            if sensor:
+                sensor.read(chasers, time)
+            if seen is not None:
+                seen.append(chasers.copy())
+            if not left:
+                break
+            chasers = chasers[:left]

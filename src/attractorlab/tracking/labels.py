@@ -1,8 +1,9 @@
-"""The coordinates of the tracking results."""
+"""The coordinates and long names of the tracking results."""
 
 from typing import Any
 
 import numpy as np
+import xarray as xr
 
 _LONG_NAMES = {
     "axis": "axis of the plane",
@@ -12,15 +13,21 @@ _LONG_NAMES = {
     "cycle": "memory cycle μ",
     "example": "sample chase",
     "family": "kind of trajectory",
+    "fresh_trial": "random initial state that chose nothing",
+    "judged_connectivity": "connectivity r",
+    "line": "target's trajectory",
+    "network": "random network",
     "pattern": "memory pattern",
     "period": "period of K steps",
     "phase": "place in the cycle λ",
     "search": "how the object searches",
+    "search_connectivity": "connectivity r of the first search",
     "start_distance": "start distance d",
     "staying_time": "staying time l",
     "step_length": "target's step length SL",
     "time": "step",
     "trajectory": "target's trajectory",
+    "typical": "the typical network",
     "trial": "random initial state",
 }
 
@@ -35,3 +42,9 @@ def labelled(**coordinates: Any) -> dict[str, Any]:
         )
         for name, values in coordinates.items()
     }
+
+
+def described(coordinates: dict[str, Any], **variables: tuple[Any, Any, str]) -> xr.Dataset:
+    """A dataset whose variables are each given as dimensions, values and long name."""
+    named = {k: (dims, v, {"long_name": text}) for k, (dims, v, text) in variables.items()}
+    return xr.Dataset(named, coordinates)

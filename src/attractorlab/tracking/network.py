@@ -1,8 +1,8 @@
 """The recurrent network of Li & Nara (2007), with four cycles of memories (Eqs. 1, 2 and 6)."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
-from itertools import repeat
+from itertools import count, islice, repeat
 from typing import Self
 
 import numpy as np
@@ -12,15 +12,18 @@ from numpy.typing import ArrayLike, NDArray
 from attractorlab.checks.errors import InputError
 from attractorlab.statistics.randomness import stream
 from attractorlab.tracking.arguments import checked
-from attractorlab.tracking.full_map import FullMap
-from attractorlab.tracking.labels import labelled
+from attractorlab.tracking.kernels.full_map import FullMap
+from attractorlab.tracking.kernels.single_orbit import follow_orbit
+from attractorlab.tracking.kernels.sparse_map import SparseMap
+from attractorlab.tracking.labels import described, labelled
 from attractorlab.tracking.packing import Packed, pack, unpack
 from attractorlab.tracking.settings import NetworkSettings
-from attractorlab.tracking.sparse_map import SparseMap
 
 # The motion of each cycle: into quadrants 1 to 4.
 DIRECTIONS = np.array([(1, 1), (-1, 1), (-1, -1), (1, -1)], np.int8)
 WEIGHT_UNIT = 2.0**-15
+# Drawing inputs costs as much as hundreds of steps, so a redrawn step picks one of this many sets.
+WIRINGS = 64
 _PAPER = NetworkSettings()
 
 
@@ -30,11 +33,13 @@ class CycleNetwork:
     ``patterns`` is (cycle, phase, neuron) of ±1. Row i of ``inputs`` lists the other neurons, of
     which neuron i hears the first r. Unlike in the paper, weights are rounded to multiples of 2⁻¹⁵:
     sums are then exact in any order, so every machine follows the same trajectory.
+
+    With a ``redraw_seed``, each step takes other inputs, the same for all trials.
     """
 
-    wiring_is_fixed = True
-
-    def __init__(self, patterns: ArrayLike, inputs: ArrayLike) -> None:
+    def __init__(
+        self, patterns: ArrayLike, inputs: ArrayLike, redraw_seed: int | None = None
+    ) -> None:
         self.patterns = _signs(patterns, "patterns")
         if self.patterns.ndim != 3 or len(self.patterns) != len(DIRECTIONS):
             raise InputError(f"patterns must be (4, phase, neuron), not {self.patterns.shape}")
@@ -42,7 +47,7 @@ class CycleNetwork:
         checked(NetworkSettings, neurons=self.neurons, cycle_length=self.cycle_length)
         if not np.array_equal(np.sort(np.atleast_2d(inputs)), _other_neurons(self.neurons)):
             raise InputError("each row of inputs must list every other neuron once")
-        self.inputs = np.array(inputs, np.int16)
+        self.inputs, self.redraw_seed = np.array(inputs, np.int16, order="C"), redraw_seed
 
         flat = self.patterns.reshape(-1, self.neurons)
         following = np.roll(self.patterns, -1, axis=1).reshape(flat.shape)
@@ -56,7 +61,7 @@ class CycleNetwork:
         # The compiled maps are built from these once, so an edit would go unheard.
         for array in (self.patterns, self.inputs, self.whole_weights, self.weights):
             array.setflags(write=False)
-        self._last_sparse: dict[int, SparseMap] = {}
+        self._last_sparse: dict[int, list[SparseMap]] = {}
 
     @classmethod
     def random(
@@ -65,14 +70,40 @@ class CycleNetwork:
         cycle_length: int = _PAPER.cycle_length,
         *,
         seed: int = 0,
+        redraw_inputs: bool = False,
     ) -> Self:
-        """Patterns [A, B, ±A, ±B], with A and B random and the signs of the cycle's direction."""
+        """A network with patterns [A, B, ±A, ±B]: A and B random, the signs by the cycle's motion.
+
+        Parameters
+        ----------
+        neurons : int
+            N, a multiple of 4 up to 4,000.
+        cycle_length : int
+            K, the patterns in each of the four cycles; at most N / 8.
+        seed : int
+            Decides the patterns, and which inputs each neuron hears.
+        redraw_inputs : bool
+            Whether those inputs change at every step.
+
+        Returns
+        -------
+        CycleNetwork
+            With ``weights`` (neuron, neuron) and ``patterns`` (4, phase, neuron).
+
+        Examples
+        --------
+        >>> net = CycleNetwork.random(seed=0)
+        >>> bool((net.step(net.patterns[0, 0], 399) == net.patterns[0, 1]).all())
+        True
+        """
         size = checked(NetworkSettings, neurons=neurons, cycle_length=cycle_length)
         shape = (len(DIRECTIONS), size.cycle_length, 2, size.neurons // 4)
         halves = random_signs(stream(seed, "patterns"), shape)
         patterns = np.concatenate([halves, halves * DIRECTIONS[:, None, :, None]], axis=2)
         inputs = random_inputs(stream(seed, "inputs"), size.neurons)
-        return cls(patterns.reshape(*shape[:2], size.neurons), inputs)
+        return cls(
+            patterns.reshape(*shape[:2], size.neurons), inputs, seed if redraw_inputs else None
+        )
 
     def step(self, states: ArrayLike, connectivity: int) -> NDArray[np.int_]:
         """States (..., neuron) of ±1 after one step of Eq. 1, with r from 1 to N − 1."""
@@ -87,16 +118,50 @@ class CycleNetwork:
         parts = signs.reshape(*signs.shape[:-1], 2, 2, self.neurons // 4)
         return (parts[..., 0, :, :] * parts[..., 1, :, :]).mean(axis=-1)
 
+    def free_moves(self, starts: Packed, connectivity: int, steps: int) -> NDArray[np.float64]:
+        """(state, time, 2): the moves of an object that chases nothing."""
+        orbit = np.stack(list(islice(self.orbit(starts, connectivity), steps)), axis=1)
+        return np.array([self.motion(unpack(states, self.neurons)) for states in orbit])
+
     def orbit(self, states: Packed, connectivity: int) -> Iterator[Packed]:
         """Packed states after one step, after two, and so on."""
-        full = connectivity == self.neurons - 1
+        rows = np.arange(len(states), dtype=np.uint32)
+        full = self.checked_connectivity(connectivity) == self.neurons - 1
         for step in repeat(self.full_map) if full else self.sparse_maps(connectivity):
-            states = step(states)
+            before, states = states, np.empty_like(states)
+            step(before, rows, states)
             yield states
+
+    def single_orbit(
+        self, state: NDArray[np.int8], connectivity: int, lengths: Iterable[int]
+    ) -> Iterator[NDArray[np.int8]]:
+        """The successors of one state of ±1, as arrays (time, neuron) of these lengths."""
+        picks = stream(self.redraw_seed or 0, "wiring")
+        for length in lengths:
+            orbit = np.empty((length + 1, self.neurons), np.int8)
+            orbit[0], chosen = state, picks.integers(len(self.wirings), size=length)
+            follow_orbit(self.whole_weights, self.wirings, chosen, connectivity, orbit)
+            state = orbit[-1]
+            yield orbit[1:]
 
     def sparse_maps(self, connectivity: int) -> Iterator[SparseMap]:
         """The map of each step in turn."""
-        return repeat(self.sparse_map(connectivity))
+        maps = self._last_sparse.get(connectivity) or [
+            SparseMap(self.whole_weights, inputs[:, :connectivity]) for inputs in self.wirings
+        ]
+        self._last_sparse = {connectivity: maps}
+        if self.redraw_seed is None:
+            return repeat(maps[0])
+        picks = stream(self.redraw_seed, "wiring")
+        return (maps[picks.integers(WIRINGS)] for _ in count())
+
+    @cached_property
+    def wirings(self) -> NDArray[np.int16]:
+        """(wiring, neuron, rank): the inputs, or the sets of them that a step picks from."""
+        if self.redraw_seed is None:
+            return self.inputs[None].copy()
+        streams = (stream(self.redraw_seed, "inputs", draw) for draw in range(WIRINGS))
+        return np.array([random_inputs(random, self.neurons) for random in streams], np.int16)
 
     @cached_property
     def memories(self) -> Packed:
@@ -108,45 +173,31 @@ class CycleNetwork:
     def full_map(self) -> FullMap:
         return FullMap(self.whole_weights, *self._factors)
 
-    def sparse_map(self, connectivity: int) -> SparseMap:
+    def checked_connectivity(self, connectivity: int) -> int:
         if not isinstance(connectivity, int | np.integer) or not 0 < connectivity < self.neurons:
             raise InputError(
                 f"connectivity must be a whole number from 1 to {self.neurons - 1}, "
                 f"not {connectivity!r}"
             )
-        found = self._last_sparse.get(connectivity)
-        found = found or SparseMap(self.whole_weights, self.inputs[:, :connectivity])
-        self._last_sparse = {connectivity: found}
-        return found
+        return int(connectivity)
 
-    def random_states(self, count: int, seed: int, *purpose: str | int) -> Packed:
-        return pack(random_signs(stream(seed, *purpose), (count, self.neurons)))
+    def random_states(self, number: int, seed: int, *purpose: str | int) -> Packed:
+        return pack(random_signs(stream(seed, *purpose), (number, self.neurons)))
 
     def to_dataset(self) -> xr.Dataset:
-        return xr.Dataset(
-            {
-                "patterns": (("cycle", "phase", "neuron"), self.patterns, {"long_name": "memory"}),
-                "weights": (("neuron", "source"), self.weights, {"long_name": "synaptic weight"}),
-                "inputs": (("neuron", "rank"), self.inputs, {"long_name": "source's index from 0"}),
-                "direction": (("cycle", "axis"), DIRECTIONS, {"long_name": "the cycle's motion"}),
-            },
+        return described(
             labelled(cycle=range(1, len(DIRECTIONS) + 1), phase=range(1, self.cycle_length + 1)),
+            patterns=(("cycle", "phase", "neuron"), self.patterns, "memory"),
+            weights=(("neuron", "source"), self.weights, "synaptic weight"),
+            inputs=(("neuron", "rank"), self.inputs, "source's index from 0"),
+            direction=(("cycle", "axis"), DIRECTIONS, "the cycle's motion"),
         )
-
-    @classmethod
-    def from_dataset(cls, dataset: xr.Dataset) -> Self:
-        return cls(dataset["patterns"].values, dataset["inputs"].values)
 
     def _states(self, states: ArrayLike) -> NDArray[np.int8]:
         signs = _signs(states, "states")
         if signs.shape[-1:] != (self.neurons,):
             raise InputError(f"states must be (..., {self.neurons}), not {signs.shape}")
         return signs
-
-
-def build(settings: NetworkSettings, seed: int) -> xr.Dataset:
-    """A random network, as the workflow stores it."""
-    return CycleNetwork.random(settings.neurons, settings.cycle_length, seed=seed).to_dataset()
 
 
 def random_signs(generator: np.random.Generator, shape: tuple[int, ...]) -> NDArray[np.int8]:

@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from attractorlab.tracking.bit_lanes import BITS
+from attractorlab.tracking.kernels.bits import BITS
 
 Packed = NDArray[np.uint64]
+Rows = NDArray[np.uint32]
 
 
 def word_count(neurons: int) -> int:

@@ -1,11 +1,19 @@
 """The settings of Li & Nara's experiments."""
 
 from pathlib import Path
-from typing import Annotated, Literal, Self, get_args
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import Field, model_validator
 
-from attractorlab.checks.settings import Ascending, Count, Distinct, Natural, Positive, Settings
+from attractorlab.checks.settings import (
+    Ascending,
+    Count,
+    Distinct,
+    Natural,
+    NonNegative,
+    Positive,
+    Settings,
+)
 
 Trajectory = Literal["circle", "LT1", "LT2", "LT3", "LT4", "LT5", "LT6", "LT7", "LT8"]
 TRAJECTORIES: tuple[Trajectory, ...] = get_args(Trajectory)
@@ -21,6 +29,9 @@ class NetworkSettings(Settings):
         400, multiple_of=4, le=4000, description="N, a multiple of 4, since a state has four parts"
     )
     cycle_length: Count = Field(6, description="K, the patterns in each of the four memory cycles")
+    redraw_inputs: bool = Field(
+        False, description="whether G, the r inputs of each neuron, changes at every step"
+    )
 
     @model_validator(mode="after")
     def _patterns_fit(self) -> Self:
@@ -32,11 +43,21 @@ class NetworkSettings(Settings):
         return self
 
 
+class SensorSettings(Settings):
+    wrong_quadrant: NonNegative = Field(
+        0, le=1, description="chance that a reading names another quadrant; at 0.75 it is blind"
+    )
+    delay: Natural = Field(0, le=1000, description="steps until a reading arrives")
+
+
 class ChaseSettings(Settings):
     start_distance: Length = Field(20, description="d, from object to target (not in the paper)")
     capture_radius: Length = Field(2, description="coming this close captures (not in the paper)")
     steps: Steps = Field(600, description="steps before a chase is given up")
-    trials: Count = Field(100, description="random initial states for each cell of a grid")
+    trials: Count = Field(100, description="chases in each cell of a grid, spread over networks")
+    sensor: SensorSettings = Field(
+        SensorSettings(), description="How the object learns the target's quadrant"
+    )
 
     @model_validator(mode="after")
     def _starts_free(self) -> Self:
@@ -67,7 +88,10 @@ class CoarseGridSettings(GridSettings):
 
 
 class BasinSettings(Settings):
-    samples: Count = Field(100_000, description="random states whose basin is found")
+    samples: Count = Field(
+        100_000,
+        description="random states to follow: in the typical network, and spread over all",
+    )
     periods: Count = Field(50, description="periods of K steps that a state has to converge")
 
 
@@ -89,7 +113,10 @@ class SampleSettings(Settings):
 
 class StayingSettings(Settings):
     connectivities: Connectivities = Field([15, 50], description="values of r")
-    steps: Count = Field(100_000, description="T, the steps of chaotic wandering")
+    steps: Count = Field(
+        100_000,
+        description="T, the steps of wandering: in the typical network, and spread over all",
+    )
 
 
 class ScanSettings(Settings):
@@ -106,34 +133,62 @@ class ScanSettings(Settings):
         return self
 
 
-class TrackingSettings(Settings):
-    network: NetworkSettings = Field(NetworkSettings(), description="The network (Fig. 4)")
+class MeanSuccessSettings(Settings):
+    """All that the mean success rate depends on."""
+
+    network: NetworkSettings = Field(NetworkSettings(), description="Each network (Fig. 4)")
+    networks: Count = Field(
+        10, description="random networks in the ensemble; at most chase.trials are used"
+    )
+    chase: ChaseSettings = Field(ChaseSettings(), description="The rules of every chase")
+    trajectories: Annotated[list[Trajectory], Distinct] = Field(
+        list(TRAJECTORIES), description="the paper's targets to chase (Fig. 8)"
+    )
+    coarse_grid: CoarseGridSettings = Field(
+        CoarseGridSettings(), description="The grid of the scan, the studies and experiments"
+    )
+
+    @property
+    def ensemble_size(self) -> int:
+        """Each network needs a trial."""
+        return min(self.networks, self.chase.trials)
+
+
+class TrackingSettings(MeanSuccessSettings):
     basins: BasinSettings = Field(BasinSettings(), description="Basin volumes (Fig. 2)")
     bifurcation: BifurcationSettings = Field(
         BifurcationSettings(), description="The overlap at every r (Fig. 3)"
     )
     motions: MotionSettings = Field(MotionSettings(), description="Free motion (Figs. 5 and 6)")
-    chase: ChaseSettings = Field(ChaseSettings(), description="The rules of every chase")
     samples: SampleSettings = Field(SampleSettings(), description="Sample chases (Figs. 9 and 10)")
-    trajectories: Annotated[list[Trajectory], Distinct] = Field(
-        list(TRAJECTORIES), description="the paper's targets to chase (Fig. 8)"
-    )
     grid: GridSettings = Field(GridSettings(), description="The success grid (Figs. 11 to 13)")
     connectivities_per_job: Count = Field(
-        5, description="one job computes each block of this many values of r; changes no result"
+        6, description="one job computes each block of this many values of r; changes no result"
     )
     staying: StayingSettings = Field(StayingSettings(), description="Staying times (Fig. 14)")
-    coarse_grid: CoarseGridSettings = Field(
-        CoarseGridSettings(), description="The grid of the scan and of the studies"
-    )
     scan: ScanSettings = Field(ScanSettings(), description="The scan of what the paper leaves out")
     targets: dict[Annotated[str, Field(min_length=1)], Path] = Field(
         {}, description="your own targets, each as name: a CSV file of x, y waypoints"
     )
     search_connectivities: Connectivities = Field(
-        [30, 51], description="values of r at which chaos is compared with other searches"
+        [30, 51],
+        description="values of r at which chaos is compared with chance and with other searches; "
+        "the main claim is judged at the first",
     )
-    repeats: Count = Field(10, description="other random networks in the robustness study")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _repeats_are_networks(cls, values: Any) -> Any:
+        """``repeats`` counts the networks besides the first, unless ``networks`` was changed."""
+        if not isinstance(values, dict) or "repeats" not in values:
+            return values
+        values, default = dict(values), cls.model_fields["networks"].default
+        repeats = values.pop("repeats")
+        if type(repeats) is not int or repeats < 1:
+            raise ValueError(f"repeats should be a whole number, 1 or more, not {repeats!r}")
+        if values.get("networks", default) == default:
+            values["networks"] = repeats + 1
+        return values
 
     @model_validator(mode="after")
     def _connectivities_fit(self) -> Self:

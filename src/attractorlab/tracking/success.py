@@ -1,21 +1,17 @@
-"""Capture times and success rates over trajectories, connectivities and target speeds."""
+"""One network's success rates over trajectories, connectivities and target speeds."""
 
-import threading
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
 import xarray as xr
 
 from attractorlab.checks.errors import InputError
-from attractorlab.compiled.threads import thread_map
 from attractorlab.tracking.arguments import checked
-from attractorlab.tracking.chaotic_search import ChaoticSearch
-from attractorlab.tracking.controller import MISSED, Search, chase
-from attractorlab.tracking.labels import labelled
+from attractorlab.tracking.chase_grid import ChaseGrid, rate_of
 from attractorlab.tracking.network import CycleNetwork
 from attractorlab.tracking.settings import TRAJECTORIES, ChaseSettings, GridSettings
-from attractorlab.tracking.targets import Targets, target_paths
+from attractorlab.tracking.targets import Targets
 
 _RULES, _GRID = ChaseSettings(), GridSettings()
 
@@ -31,12 +27,40 @@ def success_rate(
     steps: int = _RULES.steps,
     start_distance: float = _RULES.start_distance,
     capture_radius: float = _RULES.capture_radius,
+    wrong_quadrant: float = 0,
+    delay: int = 0,
 ) -> xr.DataArray:
-    """The share of trials that capture the target, over trajectory, connectivity and step_length.
+    """The share of trials that capture the target, as in Li & Nara (2007), Figs. 11 to 13.
 
-    Li & Nara (2007), Figs. 11 to 13. ``trajectories`` names some of "circle" and "LT1" to "LT8", or
-    maps your own names to waypoints (point, 2). The paper gives neither the start distance nor the
-    capture radius; the defaults favour its claims. A cell does not depend on the others asked for.
+    Parameters
+    ----------
+    network : CycleNetwork
+    trajectories : list of str, or dict of arrays
+        Some of "circle" and "LT1" to "LT8", or your own names with their waypoints (point, 2).
+    connectivities : list of int
+        Values of r while searching, from 1 to N − 1.
+    step_lengths : list of float
+        Values of SL, the target's speed. The object moves at most 1 a step along each axis.
+    trials, seed : int
+        How many random initial states each cell has, and which.
+    steps : int
+        Steps before a chase is given up.
+    start_distance, capture_radius : float
+        The paper gives neither; the defaults favour its claims.
+    wrong_quadrant : float
+        The chance that a reading of the target's quadrant names another. At 0.75 it is blind.
+    delay : int
+        Steps until a reading arrives.
+
+    Returns
+    -------
+    xarray.DataArray
+        Over trajectory, connectivity and step_length. A cell does not depend on the others.
+
+    Examples
+    --------
+    >>> success_rate(CycleNetwork.random(seed=0), "circle", [16, 51], [0.1, 0.5]).shape
+    (1, 2, 2)
     """
     if not isinstance(network, CycleNetwork):
         raise InputError(f"network must be a CycleNetwork, not {type(network).__name__}")
@@ -46,6 +70,7 @@ def success_rate(
         capture_radius=capture_radius,
         steps=steps,
         trials=trials,
+        sensor={"wrong_quadrant": wrong_quadrant, "delay": delay},
     )
     names = _listed(trajectories)
     if not names or not all(isinstance(n, str) for n in names) or len(set(names)) < len(names):
@@ -58,51 +83,11 @@ def success_rate(
             f"not {max(grid.connectivities)}"
         )
     targets = trajectories if isinstance(trajectories, Mapping) else names
-    return rate_of(capture_times(network, targets, grid, rules, seed)).sel(
+    chases = ChaseGrid(targets, grid.step_lengths, rules, network.neurons)
+    return rate_of(chases.capture_times(network, grid.connectivities, rules.trials, seed)).sel(
         connectivity=np.array(asked["connectivities"], int),
         step_length=np.array(asked["step_lengths"], float),
     )
-
-
-def capture_times(
-    network: CycleNetwork,
-    targets: Targets,
-    grid: GridSettings,
-    rules: ChaseSettings,
-    seed: int,
-    search: Callable[[CycleNetwork, int, int, int], Search] = ChaoticSearch,
-) -> xr.DataArray:
-    """The step of capture, or MISSED, over trajectory, connectivity, step_length and trial."""
-    paths = target_paths(targets, grid.step_lengths, rules)
-    # A thread keeps one search, since fresh memory for each graph would add a fifth to the time.
-    own = threading.local()
-
-    def at(connectivity: int) -> Any:
-        if not hasattr(own, "search"):
-            own.search = search(network, connectivity, rules.trials, seed)
-        own.search.connectivity = connectivity
-        times = chase(own.search, np.concatenate(paths), rules.capture_radius, rules.trials)
-        return times.reshape(*paths.shape[:2], rules.trials)
-
-    coordinates = labelled(
-        trajectory=list(targets),
-        connectivity=grid.connectivities,
-        step_length=grid.step_lengths,
-        trial=range(rules.trials),
-    )
-    fixed = labelled(start_distance=rules.start_distance, capture_radius=rules.capture_radius)
-    return xr.DataArray(
-        np.stack(thread_map(at, grid.connectivities), axis=1),
-        coordinates | fixed,
-        list(coordinates),
-        name="capture_time",
-        attrs={"long_name": f"step at which the target is captured, or {MISSED} if it never is"},
-    )
-
-
-def rate_of(times: xr.DataArray) -> xr.DataArray:
-    rate = (times != MISSED).mean("trial").rename("success_rate")
-    return rate.assign_attrs(long_name="success rate")
 
 
 def _listed(values: Any) -> list[Any]:

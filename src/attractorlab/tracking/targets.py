@@ -28,7 +28,10 @@ def checked_waypoints(
     waypoints: ArrayLike, source: object, capture_radius: float
 ) -> NDArray[np.float64]:
     """Waypoints that make a target worth chasing. Errors name ``source``."""
-    points = np.asarray(waypoints)
+    try:
+        points = np.asarray(waypoints)
+    except ValueError:  # rows of unequal length
+        points = np.empty(0)
     if points.dtype.kind not in "iuf" or points.ndim != 2 or points.shape[1] != 2:
         raise InputError(f"{source}: waypoints must be numbers of shape (point, 2)")
     points = points.astype(float)

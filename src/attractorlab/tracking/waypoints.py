@@ -3,15 +3,15 @@
 import re
 from pathlib import Path
 
-import xarray as xr
+import numpy as np
+from numpy.typing import NDArray
 
 from attractorlab.checks.errors import InputError
 from attractorlab.io.tables.numbers import read_table
-from attractorlab.tracking.labels import labelled
 from attractorlab.tracking.targets import checked_waypoints
 
 
-def read(path: Path, name: str, capture_radius: float) -> xr.Dataset:
+def read_waypoints(path: Path, capture_radius: float) -> NDArray[np.float64]:
     """The columns named x and y (or X [m], pos_x and the like), or else the only two."""
     table = read_table(path)
     words = {column: re.findall("[a-z]+", str(column).lower()) for column in table}
@@ -25,8 +25,4 @@ def read(path: Path, name: str, capture_radius: float) -> xr.Dataset:
         )
     if len(gaps := table.index[table.isna().any(axis=1)]):
         raise InputError(f"{path}, line {gaps[0]}: a waypoint needs both x and y")
-    points = checked_waypoints(table.to_numpy(), path, capture_radius)
-    return xr.Dataset(
-        {"waypoints": (("point", "axis"), points, {"long_name": "target's waypoint"})},
-        labelled(trajectory=name, axis=["x", "y"]),
-    )
+    return checked_waypoints(table.to_numpy(), path, capture_radius)

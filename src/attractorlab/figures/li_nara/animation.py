@@ -1,5 +1,6 @@
 """A chase as an animated GIF."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,8 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Circle
 
 from attractorlab.caching.store import replacing
-from attractorlab.figures.li_nara.chases import played, segments
+from attractorlab.checks.errors import InputError
+from attractorlab.figures.li_nara.chases import check_chase, played, segments
 from attractorlab.figures.style import ORANGE, SKY, styled
 
 _NIGHT, _DUSK = "#0D1321", "#56607A"
@@ -59,15 +61,32 @@ class _Scene:
 
 
 @styled
-def save_animation(chases: xr.Dataset, path: str | Path, trajectory: str = "circle") -> None:
-    """Animate one trajectory's sample chases, from ``tracking/chases.nc``, side by side."""
-    chosen = chases.sel(trajectory=trajectory)
-    count = chosen.sizes["example"]
-    figure = Figure((3 * count, 3.2), facecolor=_NIGHT)
-    scenes = [
-        _Scene(axes, played(chosen.isel(example=n)))
-        for n, axes in enumerate(figure.subplots(1, count, squeeze=False).flat)
-    ]
+def animate_chase(chases: xr.Dataset | Sequence[xr.Dataset], path: str | Path) -> None:
+    """Save a chase, or several side by side, as an animated GIF.
+
+    Parameters
+    ----------
+    chases : xarray.Dataset, or a list of them
+        Each from ``chase``.
+    path : str or Path
+        The file to write, ending in ``.gif``.
+
+    Examples
+    --------
+    >>> import attractorlab as al
+    >>> run = al.chase(al.CycleNetwork.random(seed=0), "circle")
+    >>> al.animate_chase(run, "chase.gif")  # doctest: +SKIP
+    """
+    shown: list[Any] = list(chases) if isinstance(chases, list | tuple) and chases else [chases]
+    for chase in shown:
+        check_chase(chase)
+    if Path(path).suffix.lower() != ".gif":
+        raise InputError(f"{path}: an animation's name must end in .gif")
+    figure = Figure((3 * len(shown), 3.2), facecolor=_NIGHT)
+    (row,) = figure.subplots(1, len(shown), squeeze=False)
+    scenes = [_Scene(axes, played(chase)) for axes, chase in zip(row, shown, strict=True)]
+    figure.draw_without_rendering()
+    figure.set_layout_engine("none")
     last = max(len(scene.position) for scene in scenes) - 1
     times = [*range(1, last, -(-last // _MOST_FRAMES)), *[last] * _HELD_FRAMES]
 

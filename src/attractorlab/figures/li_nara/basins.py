@@ -1,47 +1,73 @@
-"""Fig. 2: the basins' volumes."""
+"""Fig. 2: the basins' volumes, and the share of the patterns' negatives in them."""
+
+from typing import Any
 
 import numpy as np
+import pandas as pd
 import xarray as xr
-from matplotlib.patches import Patch
 
-from attractorlab.figures.style import BLACK, COLOURS, GREY, PAGE, Plate, panels, styled
+from attractorlab.figures.li_nara.shared import typical
+from attractorlab.figures.style import BLUE, GREY, PAGE, SKY, CaptionedFigure, panels, styled
 
-_TWIN_ALPHA = 0.4
+
+def _shares(basins: xr.Dataset) -> pd.DataFrame:
+    """A row for each pattern, then one for other cycles and one for no cycle."""
+    counts = {
+        "pattern": [*basins["memory"].values, 0, 0],
+        "negative": [*basins["twin"].values, 0, 0],
+        "elsewhere": [0] * basins.sizes["pattern"] + [basins["other_cycle"], basins["unconverged"]],
+    }
+    shares = pd.DataFrame({k: np.array(v) / basins["samples"].item() for k, v in counts.items()})
+    return shares.set_axis(pd.Index(shares.index + 1, name="basin"))
+
+
+def _bars(shares: pd.DataFrame) -> tuple[Any, Any]:
+    figure, axes = panels(width=PAGE * 0.9, height=3.6)
+    *_, other, none = numbers = shares.index
+    axes.bar(numbers, shares["elsewhere"], color=GREY)
+    axes.set(
+        xlabel=f"Memory pattern ({other}: other cycles, {none}: not converged)",
+        ylabel="Share of random states",
+        xticks=numbers[:: none // 30 + 1],
+        xlim=(0.3, none + 0.7),
+    )
+    return figure, axes
 
 
 @styled
-def draw(basins: xr.Dataset) -> Plate:
-    samples, number = basins["samples"].item(), basins["pattern"].values
-    memory, twin, other, unconverged = (
-        basins[name].values / samples for name in ("memory", "twin", "other_cycle", "unconverged")
-    )
-    figure, axes = panels(width=PAGE * 0.8, height=2.7)
-    colours = [COLOURS[cycle - 1] for cycle in basins["cycle"].values]
-    axes.bar(number, memory, color=colours)
-    axes.bar(number, twin, bottom=memory, color=colours, alpha=_TWIN_ALPHA)
-    every = np.arange(1, len(number) + 3)
-    shares = np.append(memory + twin, [other, unconverged])
-    axes.bar(every[-2:], shares[-2:], color=GREY)
-    error = 1.96 * np.sqrt(shares * (1 - shares) / samples)
-    axes.errorbar(every, shares, error, fmt="none", color=BLACK, linewidth=0.7)
-    axes.set(
-        xlabel=f"Memory pattern ({every[-2]}: other cycles, {every[-1]}: not converged)",
-        ylabel="Share of random states",
-        xticks=every[:: len(every) // 30 + 1],
-        xlim=(0.3, every[-1] + 0.7),
-    )
-    keys = [
-        Patch(color=BLACK, label="the pattern"),
-        Patch(color=BLACK, alpha=_TWIN_ALPHA, linewidth=0, label="its negated twin"),
-        *(Patch(color=COLOURS[n - 1], label=f"cycle {n}") for n in np.unique(basins["cycle"])),
-    ]
-    figure.legend(handles=keys, loc="outside upper center", ncols=len(keys), columnspacing=1.2)
-    return Plate(
+def draw(basins: xr.Dataset) -> CaptionedFigure:
+    shares = _shares(basins)
+    figure, axes = _bars(shares)
+    volumes = shares.sum(axis=1)
+    memories, (other, none) = volumes.iloc[:-2], volumes.iloc[-2:]
+    hatches = ["////" * (cycle % 2) for cycle in basins["cycle"].values]
+    axes.bar(memories.index, memories, color="white", edgecolor=BLUE, hatch=hatches, linewidth=1.2)
+    return CaptionedFigure(
         figure,
         "Basin volumes at full connectivity",
-        f"Of {samples:,} random states, {memory.sum():.1%} converge to a stored pattern and "
-        f"{twin.sum():.1%} to its negative, which makes the same motion. {other:.2%} reach other "
-        f"cycles and {unconverged:.2%} none. With its twin, a pattern draws from "
-        f"{shares[:-2].min():.1%} to {shares[:-2].max():.1%}. Bars show 95% intervals.",
+        f"{typical(basins)} Of {basins['samples'].item():,} random states, {memories.sum():.1%} "
+        f"converge to a stored pattern or to its negative, {other:.2%} to other cycles and "
+        f"{none:.2%} to none. A pattern draws from {memories.min():.1%} to {memories.max():.1%}. "
+        "Hatching alternates with the cycle.",
         "Almost all states converge to one of the memories, and evenly.",
+        volumes.rename("share").reset_index(),
+    )
+
+
+@styled
+def draw_twins(basins: xr.Dataset) -> CaptionedFigure:
+    shares = _shares(basins)
+    figure, axes = _bars(shares)
+    axes.bar(shares.index, shares["pattern"], color=BLUE, label="the pattern")
+    axes.bar(
+        shares.index, shares["negative"], 0.8, shares["pattern"], color=SKY, label="its negative"
+    )
+    figure.legend(loc="outside upper right", ncols=2)
+    return CaptionedFigure(
+        figure,
+        "The patterns' negatives in the basin volumes",
+        f"{typical(basins)} {shares['pattern'].sum():.1%} of random states converge to a stored "
+        f"pattern and {shares['negative'].sum():.1%} to its negative, which makes the same motion. "
+        "The paper does not mention these, and Fig. 2 counts them with their patterns.",
+        table=shares.reset_index(),
     )

@@ -8,18 +8,19 @@ from attractorlab.figures.li_nara.shared import (
     SUCCESS,
     assumed,
     heat_map,
+    pooled,
     spoken,
 )
-from attractorlab.figures.style import Plate, panels, styled
+from attractorlab.figures.style import CaptionedFigure, panels, styled, table_of
 
 
 @styled
-def draw(grid: xr.Dataset) -> Plate:
+def draw(grid: xr.Dataset) -> CaptionedFigure:
     rates = grid["success_rate"]
     means = rates.mean(["connectivity", "step_length"])
     columns = min(len(rates), 3)
     rows = -(-len(rates) // columns)
-    size = {"width": 1.2 + 2 * columns, "height": 0.5 + 1.7 * rows}
+    size = {"width": 1.5 + 2.3 * columns, "height": 0.7 + 2 * rows}
     figure, every = panels(rows, columns, sharex=True, sharey=True, squeeze=False, **size)
     for axes, rate, mean in zip(every.flat, rates, means.values, strict=False):
         mesh = heat_map(axes, rate)
@@ -29,10 +30,11 @@ def draw(grid: xr.Dataset) -> Plate:
     figure.supxlabel(SPEED, fontsize="medium")
     figure.supylabel(CONNECTIVITY, fontsize="medium")
     figure.colorbar(mesh, ax=every, shrink=0.6, aspect=25, label=SUCCESS)
-    return Plate(
+    return CaptionedFigure(
         figure,
         "Success on every trajectory",
         f"Mean success ranges from {means.min().item():.2f} on {spoken(means.idxmin().item())} to "
         f"{means.max().item():.2f} on {spoken(means.idxmax().item())}. Each cell is "
-        f"{grid.sizes['trial']} trials. {assumed(grid)}",
+        f"{pooled(grid)}, which evens out the lines. {assumed(grid)}",
+        table=table_of(rates),
     )

@@ -3,50 +3,56 @@
 import xarray as xr
 from matplotlib.figure import Figure
 
-from attractorlab.figures.li_nara.shared import CHAOS, MEMORY, as_plane
-from attractorlab.figures.style import BLACK, Plate, panels, styled
-
-_JUDGED_STEPS = 50
+from attractorlab.figures.li_nara.shared import CHAOS, MEMORY, as_plane, typical
+from attractorlab.figures.style import BLACK, CaptionedFigure, panels, styled, table_of
 
 
-def _path(motion: xr.Dataset, colour: str, marker: str) -> Figure:
-    x, y = motion["position"].isel(trial=0).values.T
-    figure, axes = panels(height=3.3)
-    axes.plot(x, y, color=colour, linewidth=0.8, marker=marker, markersize=2)
-    axes.plot(0, 0, "o", color=BLACK, markerfacecolor="white", markersize=5, label="start")
-    axes.plot(x[-1], y[-1], "s", color=BLACK, label=f"step {len(x) - 1}")
-    axes.set_title(f"$r$ = {motion['connectivity'].item()}")
+def _path(run: xr.Dataset, colour: str, marker: str) -> Figure:
+    x, y = run["position"].values.T
+    figure, axes = panels(height=4.6)
+    axes.plot(x, y, color=colour, linewidth=1.2, marker=marker, markersize=3)
+    axes.plot(0, 0, "o", color=BLACK, markerfacecolor="white", markersize=8, label="start")
+    axes.plot(x[-1], y[-1], "s", color=BLACK, markersize=7, label=f"step {len(x) - 1}")
+    axes.set_title(f"r = {run['connectivity'].item()}")
     as_plane(axes)
     axes.legend()
     return figure
 
 
-def _straightness(motion: xr.Dataset) -> str:
-    early = motion["straightness"].sel(time=_JUDGED_STEPS, method="nearest")
+def _caption(run: xr.Dataset, which: str) -> str:
     return (
-        f"One run from a random state at r = {motion['connectivity'].item()}. Over "
-        f"{early.size} such runs, net displacement is {early.mean().item():.2f} of the path's "
-        f"length after {early['time'].item()} steps."
+        f"{typical(run)} {which} at r = {run['connectivity'].item()}. After "
+        f"{run['judged_time'].item()} steps, net displacement is on average "
+        f"{run['network_straightness'].sel(network=run['typical']).mean().item():.2f} of the "
+        f"path's length, and {run['network_straightness'].mean().item():.2f} over all networks."
     )
 
 
+def _trial(motion: xr.Dataset, trial: int) -> xr.Dataset:
+    return motion.assign(position=motion["position"].isel(trial=trial, drop=True))
+
+
 @styled
-def draw_monotonic(motions: xr.Dataset) -> Plate:
-    motion = motions.isel(connectivity=-1).sel(time=slice(_JUDGED_STEPS))
-    return Plate(
-        _path(motion, MEMORY, "o"),
+def draw_monotonic(motions: xr.Dataset) -> CaptionedFigure:
+    motion = motions.isel(connectivity=-1).sel(time=slice(motions["judged_time"].item()))
+    as_in_paper = (motion["position"].isel(time=-1) > 0).all("axis")
+    run = _trial(motion, int(as_in_paper.values.argmax()))
+    return CaptionedFigure(
+        _path(run, MEMORY, "o"),
         "Monotonic motion",
-        _straightness(motion),
+        _caption(run, "One run from a random state"),
         "At r = 399 the object settles into one diagonal motion after a few steps.",
+        table_of(run["position"]),
     )
 
 
 @styled
-def draw_chaotic(motions: xr.Dataset) -> Plate:
-    motion = motions.isel(connectivity=0)
-    return Plate(
-        _path(motion, CHAOS, ""),
+def draw_chaotic(motions: xr.Dataset) -> CaptionedFigure:
+    run = _trial(motions.isel(connectivity=0), 0)
+    return CaptionedFigure(
+        _path(run, CHAOS, ""),
         "Chaotic motion",
-        _straightness(motion),
+        _caption(run, "The first run from a random state"),
         "At r = 40 the object moves chaotically.",
+        table_of(run["position"]),
     )

@@ -5,8 +5,8 @@ import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.patches import Rectangle
 
-from attractorlab.figures.li_nara.shared import assumed, nearest, preferred, spoken
-from attractorlab.figures.style import BLACK, HEAT, PAGE, Plate, panels, styled
+from attractorlab.figures.li_nara.shared import assumed, circle_or_first, nearest, pooled, spoken
+from attractorlab.figures.style import BLACK, HEAT, PAGE, CaptionedFigure, panels, styled, table_of
 
 
 def _table(axes: Axes, values: xr.DataArray, signed: bool, chosen: tuple[float, float]) -> None:
@@ -22,12 +22,12 @@ def _table(axes: Axes, values: xr.DataArray, signed: bool, chosen: tuple[float, 
             axes.add_patch(Rectangle((column - 0.5, row - 0.5), 1, 1, fill=False, linewidth=1.5))
     axes.set_xticks(range(len(distances)), [f"{d:g}" for d in distances])
     axes.set_yticks(range(len(radii)), [f"{r:g}" for r in radii])
-    axes.set(xlabel="Start distance $d$", ylabel="Capture radius")
+    axes.set(xlabel="Start distance d", ylabel="Capture radius")
 
 
 @styled
-def draw(scan: xr.Dataset, grid: xr.Dataset) -> Plate:
-    (name,) = preferred(scan, ["circle"])
+def draw(scan: xr.Dataset, grid: xr.Dataset) -> CaptionedFigure:
+    name = circle_or_first(scan)
     rates, cells = scan["success_rate"], ["connectivity", "step_length"]
     first, lines = rates.sel(trajectory=name), rates.drop_sel(trajectory=name)
     means = first.mean(cells)
@@ -39,20 +39,21 @@ def draw(scan: xr.Dataset, grid: xr.Dataset) -> Plate:
         cut = first.sel(connectivity=connectivity)
         slow, fast = cut.head(step_length=fifth), cut.tail(step_length=fifth)
         gain = fast.mean("step_length") - slow.mean("step_length")
-        tables.append((f"Fast less slow targets, {name}, $r$ = {connectivity}", gain, True))
+        tables.append((f"Fast less slow targets, {name}, r = {connectivity}", gain, True))
 
-    figure, every = panels(2, 2, width=PAGE * 0.9, height=4.4)
+    figure, every = panels(2, 2, width=PAGE, height=5.6)
     chosen = (grid["start_distance"].item(), grid["capture_radius"].item())
     for axes, letter, (title, values, signed) in zip(every.flat, "abcd", tables, strict=False):
         _table(axes, values, signed, chosen)
         axes.set_title(f"({letter}) {title}")
     for axes in every.flat[len(tables) :]:
         axes.set_axis_off()
-    return Plate(
+    return CaptionedFigure(
         figure,
         "What the start distance and the capture radius decide",
         f"On a coarse grid, mean success on {spoken(name)} ranges from {means.min().item():.2f} to "
         f"{means.max().item():.2f} with these two values. The signed panels give success for the "
         "fastest fifth of the speeds less that for the slowest, the trend of Fig. 12. A frame "
-        f"marks the values of the other figures. {assumed(grid)}",
+        f"marks the values of the other figures. Each cell is {pooled(scan)}. {assumed(grid)}",
+        table=table_of(xr.Dataset({t: v.reset_coords(drop=True) for t, v, _ in tables})),
     )

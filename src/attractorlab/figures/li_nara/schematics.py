@@ -8,38 +8,40 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba
 
 from attractorlab.figures.li_nara.shared import CHAOS, MEMORY
-from attractorlab.figures.style import BLACK, GREY, PAGE, Plate, panels, styled
+from attractorlab.figures.style import BLACK, GREY, PAGE, CaptionedFigure, panels, styled
 
 _DRAWN_NEURONS = 10
 _HEARD = (2, 5, 7)
 
 
 def _arrow(axes: Axes, start: Any, end: Any, colour: str = BLACK, **options: Any) -> None:
-    line = {"arrowstyle": "-|>", "color": colour, "linewidth": 0.9, "shrinkA": 0, "shrinkB": 0}
+    line = {"arrowstyle": "-|>", "color": colour, "linewidth": 1.3, "shrinkA": 0, "shrinkB": 0}
     axes.annotate("", end, start, arrowprops=line | options)
 
 
 @styled
-def draw_network() -> Plate:
-    figure, both = panels(1, 2, width=5.4, height=3)
+def draw_network() -> CaptionedFigure:
+    figure, both = panels(1, 2, width=PAGE * 0.85, height=4)
     angles = np.pi / 2 - 2 * np.pi * np.arange(_DRAWN_NEURONS) / _DRAWN_NEURONS
     places = np.column_stack([np.cos(angles), np.sin(angles)])
     cases = [
-        ("(a) Full connectivity, $r = N - 1$", range(1, _DRAWN_NEURONS), MEMORY),
-        ("(b) Small connectivity, $r \\ll N$", _HEARD, CHAOS),
+        ("(a) Full connectivity, r = N − 1", range(1, _DRAWN_NEURONS), MEMORY),
+        ("(b) Small connectivity, r ≪ N", _HEARD, CHAOS),
     ]
     for axes, (title, heard, colour) in zip(both, cases, strict=True):
         for pair in combinations(places, 2):
             axes.plot(*np.transpose(pair), color="0.85", linewidth=0.5, zorder=0)
         for source in heard:
-            _arrow(axes, places[source], places[0], colour, shrinkA=9, shrinkB=10)
-        axes.scatter(*places.T, s=300, facecolor="white", edgecolor=BLACK, linewidth=0.8)
+            _arrow(axes, places[source], places[0], colour, shrinkA=13, shrinkB=14)
+        axes.scatter(*places.T, s=620, facecolor="white", edgecolor=BLACK, linewidth=0.8)
         for number, place in enumerate(places):
-            axes.text(*place, "$S_i$" if number == 0 else "$S_j$" * (number in heard), **_CENTRED)
+            axes.text(
+                *place, "$S_i$" if number == 0 else "$S_j$" * (number in heard), size=12, **_CENTRED
+            )
         axes.set(title=title, xlim=(-1.2, 1.2), ylim=(-1.2, 1.2), aspect="equal")
         axes.set_axis_off()
-    figure.supxlabel(r"$S_i(t+1) = \mathrm{sgn}\,\sum_{j \in G_i(r)} W_{ij}\, S_j(t)$", fontsize=9)
-    return Plate(
+    figure.supxlabel(r"$S_i(t+1) = \mathrm{sgn}\,\sum_{j \in G_i(r)} W_{ij}\, S_j(t)$", fontsize=13)
+    return CaptionedFigure(
         figure,
         "The recurrent network",
         "A schematic. Arrows show the r inputs that neuron i hears: all others for recall (a), "
@@ -52,8 +54,8 @@ _CENTRED: dict[str, Any] = {"ha": "center", "va": "center"}
 
 
 @styled
-def draw_control() -> Plate:
-    figure, axes = panels(width=PAGE, height=2.5)
+def draw_control() -> CaptionedFigure:
+    figure, axes = panels(width=PAGE, height=3)
 
     def box(x: float, y: float, text: str, colour: str = GREY) -> Any:
         frame = {"boxstyle": "round,pad=0.6", "fc": to_rgba(colour, 0.15), "ec": colour}
@@ -82,7 +84,7 @@ def draw_control() -> Plate:
     axes.text(4.45, 0.1, "next step, until the target is captured", **_CENTRED)
     axes.set(xlim=(-0.4, 9.2), ylim=(-0.4, 3.6))
     axes.set_axis_off()
-    return Plate(
+    return CaptionedFigure(
         figure,
         "The control rule",
         "A schematic. A move with a zero increment matches no quadrant, and R_L is N − 1.",

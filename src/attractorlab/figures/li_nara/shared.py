@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from attractorlab.figures.style import BLUE, ORANGE
 
 MEMORY, CHAOS = BLUE, ORANGE
-CONNECTIVITY, SPEED, SUCCESS = "Connectivity $r$", "Target speed SL", "Success rate"
+CONNECTIVITY, SPEED, SUCCESS = "Connectivity r", "Target speed SL", "Success rate"
 
 
 def nearest(data: xr.Dataset, dimension: str, wanted: Iterable[float]) -> list[Any]:
@@ -19,11 +19,28 @@ def nearest(data: xr.Dataset, dimension: str, wanted: Iterable[float]) -> list[A
     return list(dict.fromkeys(found.values.tolist()))
 
 
-def preferred(data: xr.Dataset, wanted: list[str]) -> list[str]:
-    """The paper's trajectories, with others standing in for those that the config leaves out."""
+def circle_or_first(data: xr.Dataset) -> str:
+    """Another trajectory stands in if the config leaves the circle out."""
     names = data["trajectory"].values.tolist()
-    ranked = sorted(names, key=lambda n: (n not in wanted, (n == "circle") != ("circle" in wanted)))
-    return ranked[: len(wanted)]
+    return "circle" if "circle" in names else names[0]
+
+
+def families(data: xr.DataArray) -> dict[str, xr.DataArray]:
+    """The circle, and the mean of the lines, as far as they were chased."""
+    circle = data["trajectory"].values == "circle"
+    kinds = {"circle": circle, "lines": ~circle}
+    return {
+        k: data.isel(trajectory=own).mean("trajectory") for k, own in kinds.items() if own.any()
+    }
+
+
+def typical(data: xr.Dataset) -> str:
+    return f"Network {data['typical'].item()}, the typical one."
+
+
+def pooled(grid: xr.Dataset) -> str:
+    networks = len(np.unique(grid["trial_network"]))
+    return f"{grid.sizes['trial']} trials, spread over {networks} network{'s' * (networks > 1)}"
 
 
 def spoken(trajectory: str) -> str:
@@ -38,7 +55,7 @@ def assumed(data: xr.Dataset) -> str:
 
 
 def as_plane(axes: Axes) -> None:
-    axes.set(xlabel="$x$", ylabel="$y$")
+    axes.set(xlabel="x", ylabel="y")
     axes.set_aspect("equal", adjustable="datalim")
 
 

@@ -2,31 +2,41 @@
 
 import xarray as xr
 
-from attractorlab.figures.li_nara.shared import SPEED, SUCCESS, assumed, nearest, preferred, spoken
-from attractorlab.figures.style import Plate, band, panels, styled
+from attractorlab.figures.li_nara.shared import (
+    SPEED,
+    SUCCESS,
+    assumed,
+    circle_or_first,
+    nearest,
+    pooled,
+    spoken,
+)
+from attractorlab.figures.style import CaptionedFigure, band, panels, styled, table_of
 
 
 @styled
-def draw(grid: xr.Dataset) -> Plate:
-    (name,) = preferred(grid, ["circle"])
+def draw(grid: xr.Dataset) -> CaptionedFigure:
+    name = circle_or_first(grid)
     connectivities = nearest(grid, "connectivity", (16, 51))
     count = len(connectivities)
-    figure, (row,) = panels(1, count, width=0.6 + 2.8 * count, sharey=True, squeeze=False)
+    figure, (row,) = panels(1, count, width=0.8 + 3.8 * count, sharey=True, squeeze=False)
     fifth = max(grid.sizes["step_length"] // 5, 1)
-    found = []
+    found, ends = [], [f"success_rate{end}" for end in ("", "_low", "_high")]
     for axes, letter, connectivity in zip(row, "ab", connectivities, strict=False):
         cut = grid.sel(trajectory=name, connectivity=connectivity)
-        rate, low, high = (cut[f"success_rate{end}"].values for end in ("", "_low", "_high"))
-        band(axes, cut["step_length"], rate, low, high, marker=".")
-        axes.set(title=f"({letter}) $r$ = {connectivity}", xlabel=SPEED, ylim=(0, 1.02))
+        rate, low, high = (cut[end].values for end in ends)
+        band(axes, cut["step_length"], rate, low, high, marker="." if len(rate) < 20 else "")
+        axes.set(title=f"({letter}) r = {connectivity}", xlabel=SPEED, ylim=(0, 1.02))
         found.append(
             f"{rate[:fifth].mean():.2f} to {rate[-fifth:].mean():.2f} at r = {connectivity}"
         )
     row[0].set_ylabel(SUCCESS)
-    return Plate(
+    return CaptionedFigure(
         figure,
         f"Success on {spoken(name)} against the target's speed",
         f"From the slowest fifth of the speeds to the fastest, success goes from "
-        f"{' and from '.join(found)}. Bands are 95% intervals. {assumed(grid)}",
+        f"{' and from '.join(found)}. Each point is {pooled(grid)}, in its 95% interval. "
+        f"{assumed(grid)}",
         "As the target gets faster, success tends to fall at r = 16 and to rise at r = 51.",
+        table_of(grid[ends].sel(trajectory=name, connectivity=connectivities)),
     )

@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 import xarray as xr
-from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 
@@ -13,20 +12,22 @@ from attractorlab.figures.li_nara.shared import (
     SPEED,
     SUCCESS,
     assumed,
-    preferred,
+    circle_or_first,
+    pooled,
     spoken,
+    typical,
 )
-from attractorlab.figures.style import HEAT, Plate, panels, styled
+from attractorlab.figures.style import HEAT, CaptionedFigure, panels, styled, table_of
 
 
-def _surfaces(grid: xr.Dataset, names: list[str]) -> Figure:
-    size = {"width": 0.9 + 3.15 * len(names), "height": 3.1}
+def _surfaces(rates: dict[str, xr.DataArray]) -> Figure:
+    size = {"width": 5.6, "height": 4.6} if len(rates) == 1 else {"width": 9, "height": 4}
     options: dict[str, Any] = {"squeeze": False, "subplot_kw": {"projection": "3d"}, **size}
-    figure, (row,) = panels(1, len(names), **options)
+    figure, (row,) = panels(1, len(rates), **options)
     colouring: dict[str, Any] = {"cmap": HEAT, "norm": Normalize(0, 1)}
-    connectivity, speed = np.meshgrid(grid["connectivity"], grid["step_length"], indexing="ij")
-    for axes, letter, name in zip(row, "ab", names, strict=False):
-        rate = grid["success_rate"].sel(trajectory=name).values
+    for axes, letter, (name, grid) in zip(row, "ab", rates.items(), strict=False):
+        connectivity, speed = np.meshgrid(grid["connectivity"], grid["step_length"], indexing="ij")
+        rate = grid.values
         if min(rate.shape) > 1:
             mesh = {"rstride": 1, "cstride": 1, "antialiased": False, "rasterized": True}
             axes.plot_surface(connectivity, speed, rate, linewidth=0, **mesh, **colouring)
@@ -35,50 +36,43 @@ def _surfaces(grid: xr.Dataset, names: list[str]) -> Figure:
         axes.set(xlabel=CONNECTIVITY, ylabel=SPEED, zlim=(0, 1))
         axes.zaxis.set_rotate_label(False)
         axes.set_zlabel(SUCCESS, rotation=90)
-        axes.set_title(f"({letter}) {name}" if len(names) > 1 else name)
+        axes.set_title(f"({letter}) {name}" if len(rates) > 1 else "")
         axes.view_init(elev=28, azim=40)
-        axes.set_box_aspect((4, 4, 2.8), zoom=0.86)
+        axes.set_box_aspect((4, 4, 2.8), zoom=0.94)
         axes.tick_params(pad=0)
         for axis in (axes.xaxis, axes.yaxis, axes.zaxis):
-            axis.labelpad = -2
+            axis.labelpad = 0
             axis.set_pane_color("none")
-    figure.colorbar(ScalarMappable(**colouring), ax=row, shrink=0.6, label=SUCCESS)
     return figure
 
 
-def _method(grid: xr.Dataset) -> str:
-    return f"Each point is {grid.sizes['trial']} trials. {assumed(grid)}"
-
-
 @styled
-def draw_circle(grid: xr.Dataset) -> Plate:
-    (name,) = preferred(grid, ["circle"])
-    means = grid["success_rate"].sel(trajectory=name).mean("step_length")
-    return Plate(
-        _surfaces(grid, [name]),
+def draw_circle(grid: xr.Dataset) -> CaptionedFigure:
+    name = circle_or_first(grid)
+    cut = grid[["success_rate", "success_rate_low", "success_rate_high"]].sel(trajectory=name)
+    means = cut["success_rate"].mean("step_length")
+    return CaptionedFigure(
+        _surfaces({name: cut["success_rate"]}),
         f"Success on {spoken(name)}",
         f"Success averages {means.mean().item():.2f} over the grid. It is highest at r = "
         f"{means.idxmax().item():g} ({means.max().item():.2f}) and lowest at r = "
-        f"{means.idxmin().item():g} ({means.min().item():.2f}). {_method(grid)}",
+        f"{means.idxmin().item():g} ({means.min().item():.2f}). Each point is {pooled(grid)}. "
+        f"{assumed(grid)}",
         "Success on the circle is significantly high, and depends on r and on the target's speed.",
+        table_of(cut),
     )
 
 
 @styled
-def draw_lines(grid: xr.Dataset) -> Plate:
-    names = preferred(grid, ["LT2", "LT6"])
-    means = grid["success_rate"].mean(["connectivity", "step_length"])
-    found = " and ".join(f"{means.sel(trajectory=n).item():.2f} on {spoken(n)}" for n in names)
-    lines = means.drop_sel(trajectory="circle", errors="ignore")
-    best = (
-        f" The best line is {lines.idxmax().item()} ({lines.max().item():.2f})."
-        if len(lines)
-        else ""
-    )
-    return Plate(
-        _surfaces(grid, names),
+def draw_lines(grid: xr.Dataset) -> CaptionedFigure:
+    rates = {rate["line"].item(): rate for rate in grid["typical_success_rate"]}
+    found = " and ".join(f"{rate.mean().item():.2f} on {spoken(n)}" for n, rate in rates.items())
+    return CaptionedFigure(
+        _surfaces(rates),
         "Success on lines",
-        f"Success averages {found}.{best} {_method(grid)}",
+        f"{typical(grid)} Success averages {found}. Which lines go well differs from one network "
+        f"to the next. Each point is {grid.sizes['typical_trial']} trials. {assumed(grid)}",
         "On lines success falls rapidly with the target's speed and is below that on the circle, "
         "though on some, such as LT6, it is excellent.",
+        table_of(grid["typical_success_rate"]),
     )

@@ -1,18 +1,18 @@
 """How long chaotic wandering stays in one cycle's basin (Eqs. 12 to 14, Fig. 14)."""
 
-from itertools import islice
-
 import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
-from attractorlab.tracking.basins import basins_of
-from attractorlab.tracking.labels import labelled
+from attractorlab.tracking.experiments.basins import basins_of
+from attractorlab.tracking.labels import described, labelled
 from attractorlab.tracking.network import DIRECTIONS, CycleNetwork
+from attractorlab.tracking.packing import pack, unpack
 from attractorlab.tracking.settings import StayingSettings
 
 # Stays in a row are correlated, so intervals resample whole stretches of the wandering.
 _BLOCKS = 50
+_AT_ONCE = 2**14
 NO_CYCLE = -1
 
 
@@ -41,33 +41,27 @@ def staying_times(
         np.add.at(begun[row], blocks, 1)
         np.add.at(lasted[row], blocks, lengths)
     by_block = ("connectivity", "block")
-    return xr.Dataset(
-        {
-            "count": (("connectivity", "cycle", "staying_time"), count, {"long_name": "p(l, μ)"}),
-            "stays": (by_block, begun, {"long_name": "stays that begin in the block"}),
-            "steps": (by_block, lasted, {"long_name": "total length of those stays"}),
-        },
+    return described(
         labelled(
             connectivity=settings.connectivities,
             cycle=range(1, len(DIRECTIONS) + 1),
             staying_time=range(1, longest + 1),
             block=range(_BLOCKS),
         ),
+        count=(("connectivity", "cycle", "staying_time"), count, "p(l, μ)"),
+        stays=(by_block, begun, "stays that begin in the block"),
+        steps=(by_block, lasted, "total length of those stays"),
     )
-
-
-def run(network: xr.Dataset, settings: StayingSettings, periods: int, seed: int) -> xr.Dataset:
-    return staying_times(CycleNetwork.from_dataset(network), settings, periods, seed)
 
 
 def _wander(
     network: CycleNetwork, connectivity: int, steps: int, periods: int, seed: int
 ) -> NDArray[np.int_]:
-    orbit = network.orbit(network.random_states(1, seed, "wander"), connectivity)
+    (start,) = unpack(network.random_states(1, seed, "wander"), network.neurons)
+    lengths = (min(_AT_ONCE, steps - first) for first in range(0, steps, _AT_ONCE))
     cycles = []
-    for first in range(0, steps, 2**14):
-        states = np.concatenate(list(islice(orbit, min(2**14, steps - first))))
-        basins = basins_of(network, states, periods)
+    for orbit in network.single_orbit(start, connectivity, lengths):
+        basins = basins_of(network, pack(orbit), periods)
         cycle = basins // network.cycle_length % len(DIRECTIONS)
         cycles.append(np.where(basins < 0, NO_CYCLE, cycle))
     return np.concatenate(cycles)

@@ -1,24 +1,22 @@
 """The object's free motion, at full connectivity and in chaos (Eqs. 4 to 6, Figs. 5 and 6)."""
 
-from itertools import islice
-
 import numpy as np
 import xarray as xr
 
-from attractorlab.tracking.labels import labelled
+from attractorlab.tracking.labels import described, labelled
 from attractorlab.tracking.network import CycleNetwork
-from attractorlab.tracking.packing import unpack
 from attractorlab.tracking.settings import MotionSettings
+
+# Straightness is judged after this many steps.
+JUDGED_STEPS = 50
 
 
 def free_motions(network: CycleNetwork, settings: MotionSettings, seed: int) -> xr.Dataset:
     """From the same random states, at the chaotic connectivity and at N − 1."""
     connectivities = sorted({settings.connectivity, network.neurons - 1})
     starts = network.random_states(settings.trials, seed, "start")
-    moves = np.zeros((len(connectivities), settings.trials, settings.steps + 1, 2))
-    for row, connectivity in zip(moves, connectivities, strict=True):
-        for time, states in enumerate(islice(network.orbit(starts, connectivity), settings.steps)):
-            row[:, time + 1] = network.motion(unpack(states, network.neurons))
+    each = [network.free_moves(starts, r, settings.steps) for r in connectivities]
+    moves = np.pad(each, [(0, 0), (0, 0), (1, 0), (0, 0)])
     position = moves.cumsum(axis=2)
     travelled = np.linalg.norm(moves, axis=-1).cumsum(axis=2)
     straightness = np.linalg.norm(position, axis=-1) / np.where(travelled, travelled, 1)
@@ -29,18 +27,8 @@ def free_motions(network: CycleNetwork, settings: MotionSettings, seed: int) -> 
         axis=["x", "y"],
     )
     dimensions = list(coordinates)
-    return xr.Dataset(
-        {
-            "position": (dimensions, position, {"long_name": "object's position"}),
-            "straightness": (
-                dimensions[:-1],
-                straightness,
-                {"long_name": "net displacement over path length"},
-            ),
-        },
+    return described(
         coordinates,
+        position=(dimensions, position, "object's position"),
+        straightness=(dimensions[:-1], straightness, "net displacement over path length"),
     )
-
-
-def run(network: xr.Dataset, settings: MotionSettings, seed: int) -> xr.Dataset:
-    return free_motions(CycleNetwork.from_dataset(network), settings, seed)

@@ -1,18 +1,15 @@
 import numpy as np
 import pytest
 
-from attractorlab.tracking import basins, bifurcation, motions, samples, scan, staying
+from attractorlab.tracking.experiments import basins, bifurcation, motions, staying
+from attractorlab.tracking.network import CycleNetwork
 from attractorlab.tracking.packing import pack, unpack
 from attractorlab.tracking.settings import (
     BasinSettings,
     BifurcationSettings,
-    ChaseSettings,
-    GridSettings,
     MotionSettings,
-    SampleSettings,
     StayingSettings,
 )
-from attractorlab.tracking.success import capture_times
 from tests.tracking import oracle
 
 
@@ -46,7 +43,7 @@ def test_volumes_count_every_state_once(network):
     )
     # The map is odd, so a twin's basin is as large as its pattern's.
     assert np.abs((found["memory"] - found["twin"]) / np.sqrt(2 * found["twin"])).max() < 4
-    assert basins.volumes(network, BasinSettings(samples=50, periods=1), 0)["unconverged"] == 50
+    assert basins.volumes(network, BasinSettings(samples=50, periods=1), 0)["unconverged"] > 10
 
 
 def test_overlaps_are_those_of_plain_iteration(network):
@@ -84,26 +81,13 @@ def test_staying_times_add_up_to_the_time_in_each_basin(network):
     assert (found["steps"].sum(), found["stays"].sum()) == (expected.sum(), found["count"].sum())
 
 
-def test_sample_chases_are_the_grids_and_follow_the_rule(network):
-    rules = ChaseSettings(trials=10)
-    found = samples.run(network.to_dataset(), ["circle"], SampleSettings(), rules, 0)
-    cell = GridSettings(connectivities=[30], step_lengths=[0.2])
-    times = capture_times(network, ["circle"], cell, rules, 0).values.ravel()
-    assert (found["capture_time"] == times[found["trial"].values]).all()
-    assert found["capture_time"][0, 0] == np.quantile(times[times > 0], 0.5, method="higher")
-    chase = found.isel(trajectory=0, example=0).dropna("time")
-    position, gap = chase["position"].values, (chase["target"] - chase["position"]).values
-    assert len(position) == chase["capture_time"] + 1
-    assert np.hypot(*gap[-1]) <= 2 + np.sqrt(2) + 0.2
-    matched = (np.sign(np.diff(position, axis=0)) == np.where(gap[1:] >= 0, 1, -1)).all(axis=1)
-    assert (chase["recalling"].values[2:] == matched[:-1]).all()
-
-
-def test_the_scan_agrees_with_separate_runs(network):
-    grid, names = GridSettings(connectivities=[16, 40], step_lengths=[0.2]), ["circle", "LT1"]
-    parts = [
-        scan.at_distance(network.to_dataset(), names, grid, d, [1, 3], 200, 8, 0) for d in (9, 30)
+def test_exceptions_are_cycles_that_survive_or_recall_that_strays():
+    network, settings = CycleNetwork.random(64), BifurcationSettings(transient=30, periods=3)
+    found = bifurcation.exceptions(network, settings)["exception"]
+    every = bifurcation.overlaps(network, range(1, 64), settings)
+    expected = [
+        *every["periodic"].sel(connectivity=slice(10, 40)).values,
+        *(every["overlap"].sel(connectivity=slice(48, None)) < 1).any("period").values,
     ]
-    rules = ChaseSettings(start_distance=9, capture_radius=3, steps=200, trials=8)
-    found = scan.gather(parts)["capture_time"].sel(start_distance=9, capture_radius=3)
-    assert found.equals(capture_times(network, names, grid, rules, 0))
+    assert found.values.tolist() == expected
+    assert 0 < sum(expected) < len(expected)

@@ -1,0 +1,31 @@
+"""Success against the connectivity for slow targets, which the paper's discussion describes."""
+
+import xarray as xr
+
+from attractorlab.figures.li_nara.shared import CONNECTIVITY, SUCCESS, assumed, families, pooled
+from attractorlab.figures.style import BLUE, RED, CaptionedFigure, panels, styled, table_of
+
+_SLOW = 0.2
+
+
+@styled
+def draw(grid: xr.Dataset) -> CaptionedFigure:
+    fastest = max(_SLOW, grid["step_length"].values[0])
+    slow = grid[["success_rate", "network_success_rate"]].sel(step_length=slice(fastest))
+    every, each = (families(slow[name].mean("step_length")) for name in slow)
+    figure, axes = panels(width=5.6, height=3.8)
+    r = grid["connectivity"].values
+    for (family, rate), colour in zip(every.items(), (RED, BLUE), strict=False):
+        axes.plot(r, each[family].values.T, color=colour, linewidth=0.5, alpha=0.3)
+        axes.plot(r, rate, color=colour, linewidth=2.2, marker="." * (len(r) < 20), label=family)
+    axes.set(xlabel=CONNECTIVITY, ylabel=f"{SUCCESS} at SL ≤ {fastest:g}", ylim=(0, 1.02))
+    figure.legend(loc="outside upper right", ncols=2)
+    peaks = (f"r = {v.idxmax().item():g} on the {k} ({v.max():.2f})" for k, v in every.items())
+    return CaptionedFigure(
+        figure,
+        "Slow targets against the connectivity",
+        f"Success is highest at {' and at '.join(peaks)}. Thick curves are {pooled(grid)}, and "
+        f"thin ones single networks. {assumed(grid)}",
+        "For slow targets success falls as r grows, on the circle and on the lines.",
+        table_of(xr.Dataset(every)),
+    )

@@ -1,0 +1,1 @@
+"""The compiled steps of the network and of the chase."""

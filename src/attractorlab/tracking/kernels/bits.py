@@ -1,0 +1,103 @@
+"""For kernels: operations between the 64 bits of a word and the 64 lanes of a vector."""
+
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba.core import cgutils, types
+
+from attractorlab.compiled.cpu import NATIVE
+from attractorlab.compiled.lanes import Vector, intrinsic, widened
+from attractorlab.compiled.machine_code import spread
+
+BITS = 64
+_HAS_MASK_REGISTERS = NATIVE == 8
+IN_ORDER = np.arange(BITS)
+# The bit that ``add_where`` tests for each lane. Without mask registers, it is one that lies in
+# the lane when the word is repeated, which spares a shuffle.
+BIT_OF_LANE = IN_ORDER if _HAS_MASK_REGISTERS else IN_ORDER % 4 * 16 + IN_ORDER // 4
+
+
+def _vector(bitwidth: int, count: int = BITS) -> ir.VectorType:
+    return ir.VectorType(ir.IntType(bitwidth), count)
+
+
+def _call(builder: Any, name: str, result: Any, *values: Any) -> Any:
+    declared = ir.FunctionType(result, [value.type for value in values])
+    return builder.call(cgutils.get_or_insert_function(builder.module, declared, name), values)
+
+
+def _flags(builder: Any, word: Any) -> Any:
+    if _HAS_MASK_REGISTERS:
+        return builder.bitcast(word, _vector(1))
+    copies = builder.bitcast(spread(builder, word, BITS // 4), _vector(16))
+    own_bit = _vector(16)([1 << bit % 16 for bit in BIT_OF_LANE.tolist()])
+    return builder.icmp_unsigned("==", builder.and_(copies, own_bit), own_bit)
+
+
+@intrinsic
+def add_where(_: Any, sums: Any, word: Any, term: Any) -> Any:
+    """``term`` added to the lanes whose bit, by BIT_OF_LANE, is set."""
+
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        added = builder.add(values[0], widened(context, builder, values[2], term, sums))
+        return builder.select(_flags(builder, values[1]), added, values[0])
+
+    return sums(sums, types.uint64, term), generate
+
+
+@intrinsic
+def at_least(_: Any, sums: Any, least: Any) -> Any:
+    """The word whose bits say which lanes reach ``least``."""
+
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        bound = widened(context, builder, values[1], least, sums)
+        return builder.bitcast(builder.icmp_signed(">=", values[0], bound), ir.IntType(BITS))
+
+    return types.uint64(sums, least), generate
+
+
+@intrinsic
+def total(_: Any, sums: Any) -> Any:
+    """All 64 lanes added up, in 32 bits."""
+
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        wide = builder.sext(values[0], _vector(32))
+        return _call(builder, "llvm.vector.reduce.add.v64i32", ir.IntType(32), wide)
+
+    return types.int32(sums), generate
+
+
+@intrinsic
+def count_bits(_: Any, words: Any) -> Any:
+    """How many bits are set in a word, or in each of a vector of words."""
+    many = isinstance(words, Vector)
+    name = f"llvm.ctpop.v{words.width}i64" if many else "llvm.ctpop.i64"
+
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        return _call(builder, name, values[0].type, values[0])
+
+    return words(words) if many else types.int64(types.uint64), generate
+
+
+@intrinsic
+def lowest_bit(_: Any, word: Any) -> Any:
+    """The place of the lowest set bit, or 64 if there is none."""
+
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        return builder.cttz(values[0], cgutils.false_bit)
+
+    return types.uint64(types.uint64), generate
+
+
+@intrinsic
+def prefetch(_: Any, array: Any, index: Any) -> Any:
+    """Ask for the entry at a flat index of a C-ordered array, which will soon be read."""
+
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        data = context.make_array(array)(context, builder, values[0]).data
+        address = builder.bitcast(builder.gep(data, [values[1]]), cgutils.voidptr_t)
+        to_read, keep_close, of_data = (cgutils.int32_t(flag) for flag in (0, 3, 1))
+        _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, to_read, keep_close, of_data)
+
+    return types.none(array, types.intp), generate
