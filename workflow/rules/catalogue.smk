@@ -1,4 +1,103 @@
-rule catalogue:
-    """P_E against the number of systems."""
+# The study of many systems: P_E against their number, and the pairs that are confused.
+
+from attractorlab.caching.keys import safe_name
+from attractorlab.checks.errors import InputError
+from attractorlab.config.arguments import score_arguments
+
+catalogue_methods = {
+    safe_name(method): method
+    for method in (
+        score_arguments(cfg)["setup"].node,
+        "signal_distances",
+        *cfg.identification.features,
+        "control",
+    )
+}
+
+
+# costs
+def catalogue_score_cost(wildcards):
+    sections, length = min(8000, section_count(cfg)), cfg.signals.section_length
+    held = 45e-6 * sections**2 if wildcards.method == "signal_distances" else 0
+    seconds = fit_seconds(sections, length, cfg.reservoir.nodes)
+    return 500 + 30e-6 * sections * length + held, 2 + seconds + 2e-7 * sections**2
+
+
+def catalogue_arguments(wildcards):
+    if wildcards.method not in catalogue_methods:
+        raise InputError(f"{wildcards.method} is not one of {', '.join(catalogue_methods)}")
+    method = catalogue_methods[wildcards.method]
+    return score_arguments(cfg, method in cfg.identification.features) | dict(method=method)
+
+
+rule catalogue_score:
+    """One method's P_E among 2 systems, 3, and so on up to all."""
     input:
-        [],
+        signals=f"{results}/identification/signals.nc",
+        statistics=f"{results}/identification/statistics.nc",
+        network=f"{results}/cache/networks/M{cfg.reservoir.nodes}.nc",
+        key=key("catalogue_score", "studies.catalogue:score_catalogue", catalogue_arguments),
+    output:
+        f"{results}/cache/catalogue/{{method}}.nc",
+    log:
+        f"{results}/logs/catalogue_score/{{method}}.log",
+    benchmark:
+        f"{results}/benchmarks/catalogue_score/{{method}}.tsv"
+    conda:
+        environment
+    resources:
+        **needs(catalogue_score_cost),
+    params:
+        command=stage_command,
+    shell:
+        "{params.command:q} 2> {log:q}"
+
+
+rule catalogue_scores:
+    """Every method's, in one file."""
+    input:
+        methods=expand(f"{results}/cache/catalogue/{{method}}.nc", method=catalogue_methods),
+        key=key("catalogue_scores", "studies.catalogue:join_methods"),
+    output:
+        f"{results}/extended/catalogue.nc",
+    log:
+        f"{results}/logs/catalogue_scores.log",
+    benchmark:
+        f"{results}/benchmarks/catalogue_scores.tsv"
+    localrule: True
+    conda:
+        environment
+    resources:
+        **needs(small_cost),
+    params:
+        command=stage_command,
+    shell:
+        "{params.command:q} 2> {log:q}"
+
+
+rule catalogue_figures:
+    """P_E against the number of systems, and each method's worst pairs."""
+    input:
+        scores=f"{results}/extended/catalogue.nc",
+        key=key("catalogue_figures", "figures.studies.catalogue:draw"),
+    output:
+        figures("extended/catalogue", "extended/catalogue_pairs"),
+    log:
+        f"{results}/logs/catalogue_figures.log",
+    benchmark:
+        f"{results}/benchmarks/catalogue_figures.tsv"
+    localrule: True
+    conda:
+        environment
+    resources:
+        **needs(figures_cost),
+    params:
+        command=stage_command,
+    shell:
+        "{params.command:q} 2> {log:q}"
+
+
+rule catalogue:
+    """The study of many systems, if it is switched on."""
+    input:
+        [*rules.catalogue_scores.output, *rules.catalogue_figures.output] * cfg.studies.catalogue,

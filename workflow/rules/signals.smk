@@ -15,9 +15,9 @@ rule signals:
     benchmark:
         f"{results}/benchmarks/signals.tsv"
     priority: 30
-    threads: 3
     conda:
         environment
+    threads: 3
     resources:
         **needs(signals_cost),
     params:

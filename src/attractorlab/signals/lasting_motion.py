@@ -27,7 +27,9 @@ def refuse_unless_moving(
             raise DivergenceError(f"{system} diverges{when} in what it observes, {flow.observe}")
         raise DivergenceError(f"{system} diverges{when} from {flow.start}: {advice}")
     if not np.isfinite(last_state).all():
-        raise DivergenceError(f"{system} diverges from {flow.start}, in a hidden variable: {advice}")
+        raise DivergenceError(
+            f"{system} diverges from {flow.start}, in a hidden variable: {advice}"
+        )
     if len(signal) < _FEWEST:
         return
     quarters = np.array_split(signal, 4)

@@ -17,7 +17,6 @@ from attractorlab.signals.flow import Flow, Sampling
 from attractorlab.signals.integrate import integrate
 from attractorlab.signals.lyapunov import lyapunov_exponents
 from attractorlab.signals.settings import SignalFile, Source
-from attractorlab.signals.signal_statistics import statistics as statistics
 from attractorlab.statistics.intervals import resampled_mean, with_interval
 
 Rows = dict[str, NDArray[np.float64]]
