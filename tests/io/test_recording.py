@@ -10,15 +10,9 @@ from scipy.io import savemat
 from attractorlab.checks.errors import InputError
 from attractorlab.io import contents
 from attractorlab.io.recording import read_recording
+from tests.io.files import T, X, write
 
 NATIVE = Path(__file__).parents[3] / "shared/data/native"
-X = np.random.default_rng(0).normal(size=(200, 2)).round(4)
-T = np.arange(200) / 250
-
-
-def write(path, header, *columns, above=""):
-    np.savetxt(path, np.column_stack(columns), "%.15g", ",", header=above + header, comments="")
-    return path
 
 
 @pytest.mark.skipif(not NATIVE.is_dir(), reason="the public files are not here")
@@ -67,15 +61,6 @@ def test_times_and_row_numbers_are_no_signal(tmp_path, header, columns, rate):
 
 
 @pytest.mark.parametrize(
-    "note",
-    ["Sample rate: 2 kHz", "# fs = 2000", "Sampling Period,5.0E-04", "Sample interval (ms),0.5"],
-)
-def test_a_preamble_gives_the_rate(tmp_path, note):
-    path = write(tmp_path / "r.csv", "a,b", X, above=f"{note}\n")
-    assert read_recording(path).attrs["rate"] == pytest.approx(2000)
-
-
-@pytest.mark.parametrize(
     ("head", "row"),
     [
         ("X,a,b,Start,Increment,\nSequence,Volt,Volt,0,4e-03\n", "{n},{a},{b},"),
@@ -83,11 +68,13 @@ def test_a_preamble_gives_the_rate(tmp_path, note):
         ("'Elapsed time','a','b'\n'hh:mm:ss.mmm','mV','mV'\n", "'0:{t:06.3f}',{a},{b}"),
         ("%Sample Rate = 250 Hz\npacket, a, b\n", "{wrapped}, {a}, {b}"),
         ("Datum;Uhrzeit;a;b\n", "03.04.2024;10:00:{t:06.3f};{a};{b}"),
+        ("Time,a,b\nmsec,kN,µε\n,Smp,Avg\n", "{ms},{a},{b}"),
+        ('"t" "a" "b"\n', '"{row}" {t} {a} {b}'),
         ("# t a b\n", "{t} {a} {b}\n# a remark of some words"),
     ],
 )
 def test_instruments_layouts(tmp_path, head, row):
-    rows = (row.format(n=n, wrapped=n % 64, t=T[n], a=a, b=b) for n, (a, b) in enumerate(X))
+    rows = (row.format(n=n, wrapped=n % 64, row=n + 1, ms=4 * n, t=T[n], a=a, b=b) for n, (a, b) in enumerate(X))
     (path := tmp_path / "r.txt").write_text(head + "\n".join(rows))
     recording = read_recording(path)
     np.testing.assert_array_equal(recording, X)

@@ -1,5 +1,6 @@
 """A labelled set of recordings: a folder, a label sheet or a UCR file."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
@@ -102,17 +103,16 @@ def _series_in(path: Path, reading: ReadingSettings) -> LabelledSet:
 
 
 def _labels_first(path: Path, reading: ReadingSettings) -> Recording:
-    """As the UCR archive has them, unless that makes nearly every series a class of its own."""
+    """As the UCR archive has them, unless the rows' first cells look like samples."""
     whole = read_signals(path, reading.model_copy(update={"layout": "label-first"}))
-    labels = whole.labels or []
-    if (
-        format_of(path) != "series"
-        and len(labels) > 3
-        and len(set(labels)) > 0.9 * len(labels)
-        and any("." in label.rstrip("0").rstrip(".") for label in labels)
-    ):
+    labels, lasts = whole.labels or [], whole.values[:, -1]
+    if format_of(path) == "series" or 2 * len(set(labels)) <= len(labels):
+        return whole
+    if (lasts % 1 == 0).all() and 1 < len(set(lasts)) <= len(lasts) / 2:
         raise InputError(
-            f"{path}: its rows start with values such as {labels[1]}, not with labels. If each "
-            f"ends with its label, set the option layout to label-last; else it is not {_FORMS}"
+            f"{path}: its rows seem to end with their labels. If so, set the option layout to "
+            "label-last; else to label-first"
         )
+    if len(labels) > 3 and any(re.fullmatch(r"-?\d*[.,]\d*[1-9]\d*", label) for label in labels):
+        raise InputError(f"{path}: its rows start with values, so it is not {_FORMS}")
     return whole

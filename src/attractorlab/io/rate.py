@@ -16,7 +16,7 @@ _FEW_PAUSES = 3  # from this many, they may be the waits between packets
 _OFTEN = 0.05  # of the steps: waits this common are how the times were stamped
 _EXACT = 0.01  # relative spread of the steps of a sample clock
 _AGREE = 0.03  # a stated rate, and that by another clock's stamps
-_AGREE_IN_PACKETS = 0.25
+_AGREE_IN_PACKETS = 0.1
 _UNITS = (1e-3, 1e-6, 1e-9, 1e-12, 60, 3600, 86400)  # that unmarked times may turn out to have
 
 
@@ -60,8 +60,8 @@ def _rates_between(
     return [across] if is_often else [within, across], True
 
 
-def _whole_rate(seconds: NDArray[np.float64]) -> float:
-    """Across everything but the last wait's packet, as few packets allow."""
+def _rate_up_to_longest_wait(seconds: NDArray[np.float64]) -> float:
+    """That of whole packets, however few they are, should the waits be no pauses."""
     last = int(np.diff(seconds).argmax()) + 1
     return last / (seconds[last] - seconds[0])
 
@@ -76,7 +76,7 @@ def decide_rate(
         """The times, in the unit under which they agree with a rate, if there is one."""
         if times is None or not measured:
             return None
-        rates = [*measured, _whole_rate(times.seconds)] if in_packets else measured
+        rates = [*measured, _rate_up_to_longest_wait(times.seconds)]
         most = _AGREE_IN_PACKETS if in_packets else _AGREE
         for unit in (1, *_UNITS) if times.unit is None else (1,):
             if any(abs(rate / unit / hertz - 1) <= most for rate in rates):

@@ -14,6 +14,7 @@ from attractorlab.io.units import seconds_in, split_unit, words_of
 
 _TIME = {"time", "times", "timestamp", "timestamps", "datetime", "date", "elapsed", "timer"}
 _TIME |= {"zeit", "zeitstempel", "uhrzeit", "datum", "temps", "tiempo", "tempo", "tijd", "czas"}
+_TIME |= {"tid", "aika", "čas", "время", "时间", "時間", "時刻", "시간"}
 _WITH_TIME = {"t", "stamp", "relative", "rel", "unix", "epoch", "utc", "local", "sample", "in"}
 _PERHAPS_TIME = re.compile(r"t|ts|tt|x|x axis|x value|clock|epoch|stamp|ticks?")
 _INDEX = re.compile(
@@ -168,12 +169,8 @@ def find_roles(contents: Contents) -> dict[str, Role]:
     if {Role.TIME, Role.CLOCK_PART} & {*roles.values()}:
         # Beside plain times, a named ramp is a quantity, unless it has a unit of time too.
         for name, role in roles.items():
-            words, unit = Name.of(contents, name)
-            is_time = (
-                seconds_in(unit) or epoch_unit(contents.columns[name])
-                if role is Role.EVEN_TIME
-                else False
-            )
-            if role in (Role.EVEN_TIME, Role.UNCLEAR) and words and not is_time:
-                roles[name] = Role.SIGNAL
+            if role in (Role.EVEN_TIME, Role.UNCLEAR):
+                words, unit = Name.of(contents, name)
+                if words and not (seconds_in(unit) or epoch_unit(contents.columns[name])):
+                    roles[name] = Role.SIGNAL
     return roles

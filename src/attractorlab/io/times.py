@@ -17,6 +17,7 @@ _SECOND, _DAY = np.timedelta64(1, "s"), 86400.0
 _SPREADSHEET_1970, _SPREADSHEET_2100 = 25_569, 73_051  # days
 _MATLAB_1970 = 719_529
 _JUDGED = 10**5
+_SAME_PACE = np.log10(1.1) / 3
 _SLIGHT = 0.01  # of the span: how far the stamps of a computer's clock may fall back
 
 
@@ -44,12 +45,18 @@ def _column_times(contents: Contents, name: str, given: str | None) -> Times:
     values, since_1970 = np.asarray(values, float), epoch_unit(values)
     unit = seconds_in(given or stated) or since_1970
     epoch = 0.0 if unit and unit == since_1970 else _reference_date(stated)
-    if unit is None and {"date", "datetime", "datum"} & {*words}:
+    is_date = unit is None and bool({"date", "datetime", "datum"} & {*words})
+    if is_date and 10**7 < values[0] < 10**8:
+        import pandas as pd
+
+        days = pd.to_datetime(values, format="%Y%m%d", errors="coerce").to_numpy()
+        return _column_times(Contents({name: days}), name, None)
+    if is_date:
         for day_0 in (_SPREADSHEET_1970, _MATLAB_1970):
             if 0 < values[0] - day_0 < _SPREADSHEET_2100 - _SPREADSHEET_1970:
                 unit, epoch = _DAY, -day_0 * _DAY
     seconds = values * unit if unit and unit != 1 else values
-    return Times((name,), seconds, unit, epoch, bool(unit) or not stated)
+    return Times((name,), seconds, unit, epoch, bool(unit) or not (stated or is_date))
 
 
 def _reference_date(unit: str) -> float | None:
@@ -128,7 +135,24 @@ def find_times(
         )
         for one, count in zip(found, changes, strict=True)
     ]
-    return found[ranks.index(max(ranks))]
+    best = found[ranks.index(max(ranks))]
+    for one, rank in zip(found, ranks, strict=True):
+        if rank[:3] == max(ranks)[:3] and best.is_usable and not _keep_pace(one, best):
+            raise InputError(
+                f"{source}: the times in {best.name} and {one.name} run at different rates. Choose "
+                "one with the option time, and its signals with the option channels"
+            )
+    return best
+
+
+def _keep_pace(one: Times, other: Times) -> bool:
+    """Whether they span as much over the same rows, or would in other units if they have none."""
+    both = np.flatnonzero(np.isfinite(one.seconds) & np.isfinite(other.seconds))
+    spans = [np.ptp(times.seconds[both]) if len(both) else 0 for times in (one, other)]
+    if not all(spans):
+        return True
+    thousands = np.log10(spans[0] / spans[1]) / 3
+    return bool(abs(thousands - (0 if one.unit else round(thousands))) < _SAME_PACE)
 
 
 def without_gaps(seconds: NDArray[np.float64]) -> NDArray[np.float64] | None:

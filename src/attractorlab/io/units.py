@@ -15,6 +15,7 @@ _SPELLINGS = {
     3600.0: "h hr hour stunden",
     86400.0: "d day tage",
     604800.0: "week",
+    31557600.0: "year yr",
 }
 _SECONDS = {
     word + plural: seconds
@@ -95,7 +96,7 @@ def rates_in_notes(notes: list[list[str]]) -> list[StatedRate]:
             values = [number.replace(",", ".")]
             if re.fullmatch(r"[1-9]\d{0,2},\d{3}", number):
                 values.append(number.replace(",", ""))  # decimals or thousands: both are offered
-            name, unit = name.strip(), unit.strip(" ()[]")
+            name, unit = name.strip(" \"'"), unit.strip(" ()[]")
             for value in map(float, values):
                 beside = (
                     not unit and next_cell and stated_rate(name, value, next_cell.strip("\t()[]"))

@@ -12,7 +12,7 @@ MISSING = re.compile(
 _MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DATE = (
     r"\d{4}[./-]\d\d?[./-]\d\d?|\d\d?[./-]\d\d?[./-](?:\d{4}|\d\d)|\d{8}(?=[T _])|\d+ days?"
-    rf"|\d\d?[ /-]{_MONTH}[ /,-]+(?:\d{{4}}|\d\d)|{_MONTH} \d\d?,? \d{{4}}"
+    rf"|\d\d?[ /-]{_MONTH}[ /,-]+(?:\d{{4}}|\d\d)|{_MONTH} \d\d?,? \d{{4}}|\d{{4}}-\d\d"
 )
 CLOCK = re.compile(
     rf"['\[]?(?=\w)(?:[A-Z][a-z]{{2,8}},? )??(?P<date>{_DATE})?(?:(?:(?<=\w)[T ,_]+|(?<!\w))"
@@ -25,7 +25,7 @@ _NUMBERS = {
     ",": re.compile(r"[+−-]?\d*,?\d+([eE][+−-]?\d+)?"),
 }
 _FLAWED = re.compile(r"[^\w#]*\d[\d\W]*([eE][+-]?\d+)?( ?[a-zA-Zµ°]{1,2})?")
-_ONES = str.maketrans("0123456789", "1" * 10)
+_ONES = bytes.maketrans(b"0123456789", b"1" * 10)
 
 
 class Cell(IntEnum):
@@ -40,7 +40,7 @@ class Cell(IntEnum):
 
 def shape_of(line: str) -> str:
     """Lines that differ only in their digits hold the same kinds of cell."""
-    return line.translate(_ONES)
+    return line.encode(errors="replace").translate(_ONES).decode()  # faster than on text
 
 
 def is_number(text: str, decimal: str) -> bool:

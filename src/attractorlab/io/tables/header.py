@@ -9,35 +9,44 @@ from attractorlab.io.tables.dialect import Dialect
 _UNIT = re.compile(
     r"[(\[].*[)\]]|[pnuµμmckM]?(s|V|A|m|g|N|Pa|Hz|W|T|K|Ohm|Ω)(/\w+\^?\d?)?|°\w?|%|-+|1|"
     r"(?i:(milli|micro|nano)?(sec|second|volt|amp|ampere|meter|metre)s?|min|h|deg|rad|rpm|bar|db"
-    r"|counts?|units?|a\.?u\.?|sequence|hh:mm\S*)|"
+    r"|counts?|units?|a\.?u\.?|sequence|hh:mm\S*|deg ?[cf]|lbf|psi)|"
 )
+_TIME = re.compile(r"(?i)(time|timestamp|zeit|t)$")
+_MOST_ROWS = 3  # of names, units and the like
 
 
 def find_header(
-    above: list[list[str]], full: list[int], width: int, dialect: Dialect
+    above: list[list[str]], full: list[int], width: int, dialect: Dialect, is_indexed: bool
 ) -> tuple[list[str], list[str]]:
     """The row of names and the row of units, each empty if there is none.
 
-    ``full`` are the positions of the columns that hold the data.
+    ``full`` are the positions of the columns that hold the data. R leaves out the cell above its
+    row numbers, so the header of a table that ``is_indexed`` may be one short.
     """
 
     def fits(row: list[str]) -> bool:
-        if dialect.separator == " " and len(row) != width:
+        if (dialect.separator == " " and len(row) != width) or len(row) <= full[-1]:
             return False
-        # The first column may be an unnamed index.
-        return len(row) > full[-1] and all(row[at] for at in full[1:] or full)
+        # The first column may be an unnamed index. `Range=` starts a setting.
+        return all(row[at] for at in full[1:] or full) and not row[0].endswith("=")
 
-    rows = [uncommented(row, dialect) for row in above[-2:]]
-    if len(rows) == 2 and fits(rows[0]):
-        last = [rows[1][at] for at in full if at < len(rows[1])]
-        units = sum(bool(_UNIT.fullmatch(cell)) for cell in last)
-        # A unit of time under the first name vouches for units that are not known here.
-        timed = len(last) > 1 and re.fullmatch(r"[nuµμm]?s|sec|min", last[0])
-        if (units == len(last) or timed) and (len(full) > 1 or len(rows[0]) >= len(rows[1])):
-            return rows[0], rows[1]
+    def kinds(row: list[str]) -> list[Cell]:
+        return [kind_of(row[at], dialect.decimal) for at in full]
+
+    rows = [uncommented(row, dialect) for row in above[-_MOST_ROWS:]]
+    if rows and is_indexed and len(rows[-1]) == width - 1 > 1:
+        rows[-1].insert(0, "")
+    for at in reversed(range(len(rows) - 1)):  # names that start with Time, and more rows below
+        is_block = fits(rows[at]) and all(len(row) == len(rows[at]) for row in rows[at:])
+        if is_block and len(full) > 1 and {*kinds(rows[at])} == {Cell.WORD}:
+            if [bool(_TIME.match(row[0])) for row in rows[at:]] == [True] + [False] * (len(rows) - at - 1):
+                return rows[at], rows[at + 1]
+    if len(rows) > 1 and fits(rows[-2]):
+        last = [rows[-1][at] for at in full if at < len(rows[-1])]
+        if all(map(_UNIT.fullmatch, last)) and (len(full) > 1 or len(rows[-2]) >= len(rows[-1])):
+            return rows[-2], rows[-1]
     if rows and fits(rows[-1]):
-        cells = [kind_of(rows[-1][at], dialect.decimal) for at in full]
-        is_setting = cells == [Cell.WORD, Cell.NUMBER] and rows[-1][full[1]] not in "01"
+        is_setting = kinds(rows[-1]) == [Cell.WORD, Cell.NUMBER] and rows[-1][full[1]] not in "01"
         if not is_setting:
             return rows[-1], []
     return [], []

@@ -67,7 +67,8 @@ def find_layout(source: str, head: str, reading: ReadingSettings) -> Layout:
         header = uncommented(rows[reading.header - 1], dialect)
         units = rows[above[0]] if above else []
     elif reading.header is None:
-        header, units = find_header([rows[at] for at in above], full, width, dialect)
+        is_indexed = [dialect.split(line)[:1] for line in lines[start : start + 2]] == [["1"], ["2"]]
+        header, units = find_header([rows[at] for at in above], full, width, dialect, is_indexed)
     header += [""] * (width - len(header)) if header else []
     names = {at: header[at] if header else "" for at in kinds}
     for at in set(wordless) - set(full):
