@@ -1,8 +1,10 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 from attractorlab.checks.errors import InputError
 from attractorlab.io.labelled import read_labelled
+from attractorlab.io.listing import list_recordings
 
 X = np.random.default_rng(0).normal(size=(8, 20)).round(3)
 
@@ -68,6 +70,35 @@ def test_a_column_that_might_hold_groups_is_asked_about(sheet):
 def test_columns_that_cannot_be_groups_are_let_be(sheet):
     path = sheet(id="12345678", code="00001111", by="mmmmmmmm", notes="xyxyxyxy")
     assert read_labelled(path).groups is None
+
+
+def test_a_label_typed_two_ways_is_refused(sheet):
+    with pytest.raises(InputError, match="'good' and 'Good'"):
+        read_labelled(sheet(label=["good"] * 3 + ["Good"] + ["worn"] * 4))
+    assert read_labelled(sheet(label="aaaAbbbb")).labels == list("aaaAbbbb")
+
+
+def test_a_sheet_may_be_a_workbook(sheet):
+    pd.read_csv(path := sheet(subject="11223344")).to_excel(path.with_suffix(".xlsx"), index=False)
+    path.unlink()
+    data = read_labelled(path.parent)
+    assert (data.labels, data.groups) == (list("aaaabbbb"), list("11223344"))
+
+
+def test_files_named_by_their_time_are_recordings(tmp_path):
+    make(tmp_path, "a/2024.03.05.09.00", "a/2024.03.05.09.10", "b/7", "c/1.csv", "c/1.csv.0")
+    (tmp_path / "b/LICENSE").write_text("1\n" * 9)
+    data = read_labelled(tmp_path)
+    assert data.labels == ["a", "a", "b", "c"]
+    assert [path.name for path in data.skipped] == ["LICENSE", "1.csv.0"]
+
+
+def test_recordings_without_labels_have_groups_too(tmp_path):
+    make(tmp_path, "ann/1.csv", "ann/2.csv", "bob/3.csv")
+    assert [entry.group for entry in list_recordings([tmp_path]).entries] == ["ann", "ann", "bob"]
+    (path := tmp_path / "s.csv").write_text("file,group\nann/1.csv,x\nbob/3.csv,y\n")
+    assert [entry.group for entry in list_recordings([path]).entries] == ["x", "y"]
+    assert list_recordings([tmp_path / "ann/1.csv"]).entries == [(tmp_path / "ann/1.csv", "", None)]
 
 
 def test_a_ucr_file_is_a_set(tmp_path):

@@ -74,7 +74,10 @@ def test_times_and_row_numbers_are_no_signal(tmp_path, header, columns, rate):
     ],
 )
 def test_instruments_layouts(tmp_path, head, row):
-    rows = (row.format(n=n, wrapped=n % 64, row=n + 1, ms=4 * n, t=T[n], a=a, b=b) for n, (a, b) in enumerate(X))
+    rows = (
+        row.format(n=n, wrapped=n % 64, row=n + 1, ms=4 * n, t=T[n], a=a, b=b)
+        for n, (a, b) in enumerate(X)
+    )
     (path := tmp_path / "r.txt").write_text(head + "\n".join(rows))
     recording = read_recording(path)
     np.testing.assert_array_equal(recording, X)

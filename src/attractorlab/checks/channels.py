@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
+from unicodedata import normalize
 
 from attractorlab.checks.errors import InputError
 
@@ -26,7 +27,7 @@ def listed(names: Sequence[str], most: int = 20) -> str:
 
 
 def _folded(name: str) -> str:
-    return " ".join(name.casefold().split())
+    return " ".join(normalize("NFKC", name).casefold().split())
 
 
 def _bare(name: str) -> str:

@@ -132,6 +132,7 @@ def _pairs(
                 f"{path}, line {line}: {cells[column]} is labelled {labels[file]!r} and {label!r}"
             )
         kept[file] = cells
+    _refuse_slips(path, Counter(labels.values() if labelled else ()))
     files = sorted(labels)
     spare = {
         name: [kept[file][at] for file in files]
@@ -139,6 +140,19 @@ def _pairs(
         if name and at not in (column, label_column)
     }
     return Sheet(files, [labels[file] for file in files], spare)
+
+
+def _refuse_slips(path: Path, counts: Counter[str]) -> None:
+    """`Good` once among many `good` is one label typed two ways. `A` and `a` may be two."""
+    usual: dict[str, str] = {}
+    for label, count in counts.most_common():
+        key = normalize("NFKC", label).casefold().rstrip(".")
+        twin = usual.setdefault(key, label)
+        if len(key) > 2 and 2 * count < counts[twin]:
+            raise InputError(
+                f"{path}: has the labels {twin!r} and {label!r}. Spell them alike if they are one, "
+                "and less alike if they are two"
+            )
 
 
 def _label_column(path: Path, header: list[str], body: list[list[str]], files: int) -> int:

@@ -8,8 +8,8 @@ import numpy as np
 from attractorlab.io.contents import Contents
 
 # A row of data starts with a number, or with the empty cell of an X that was not saved.
-_NOT_DATA = re.compile(r"(?m)^(?![\t,]*(?:[+-]?[\d.]|NaN|-?Inf))[^\r\n]+")
-_COLUMN_NAMES = re.compile(r"(?m)^X_Value.*\n")
+_NOT_DATA = re.compile(r"(?<![^\r\n])(?![\t,]*(?:[+-]?[\d.]|NaN|-?Inf))[^\r\n]+")
+_COLUMN_NAMES = re.compile(r"[\r\n]X_Value[^\r\n]*")
 
 
 def is_lvm(head: str) -> bool:
@@ -26,7 +26,7 @@ def rewriter(head: str) -> Callable[[Iterator[str]], Iterator[str]] | None:
         steps = set()
         for number, block in enumerate(blocks):
             kept = 0 if number else names.end()
-            steps |= set(re.findall(r"(?m)^Delta_X[\t,]+([^\t\r\n]+)", block))
+            steps |= set(re.findall(r"Delta_X[\t,]+([^\t\r\n]+)", block))
             # Segments at another rate keep their headers, and so are refused by line.
             rest = _NOT_DATA.sub("", block[kept:]) if len(steps) < 2 else block[kept:]
             yield block[:kept] + rest

@@ -12,14 +12,16 @@ _STAMP = r"(\d\d?:\d\d:\d\d[.\d]*) -> "
 _VALUE = r"([+-]?[\d.]+(?:[eE][+-]?\d+)?|(?i:nan|inf))"
 _BETWEEN = r"[,;|\t ]+"
 _PAIR = re.compile(rf"([^\W\d][\w ()/%°]{{0,40}}?) *[:=] *{_VALUE}(?:{_BETWEEN}|$)")
+_VALUED = re.compile(r"[:=] *[+-]?[\d.]")
 _TRIED = 12  # lines, which must all be alike
 
 
 def _template(head: str) -> tuple[bool, list[str]] | None:
     """Whether the lines are stamped, and the names of their values, if this is such a log."""
     # The last line may be cut short.
-    lines = [line.strip() for line in lines_of(head[-2000:])[-_TRIED - 1 : -1] if line.strip()]
-    if len(lines) < 2 or not re.search("[:=]", lines[-1]):
+    lines = [line.strip() for line in lines_of(head[-2000:])[-_TRIED - 1 : -1]]
+    lines = [line for line in lines if _VALUED.search(line)]
+    if len(lines) < 2:
         return None
     lines = lines[len(lines) // 2 :]
     stamped = all(re.match(_STAMP, line) for line in lines)
@@ -39,7 +41,7 @@ def rewriter(head: str) -> Callable[[Iterator[str]], Iterator[str]] | None:
     if not names:  # a board prints no decimal commas
         return lambda blocks: (re.sub(r" -> *|[,; ][ \t]*|\t +", "\t", one) for one in blocks)
     pairs = _BETWEEN.join(f"{re.escape(name)} *[:=] *{_VALUE}" for name in names)
-    line = re.compile(rf"(?m)^{_STAMP * stamped} *{pairs}[,;\t ]*(?=\r?$)")
+    line = re.compile(rf"(?i)(?<![^\r\n]){_STAMP * stamped} *{pairs}[,;\t ]*(?![^\r\n])")
     cells = "\t".join(rf"\g<{n + 1}>" for n in range(line.groups))
     return lambda blocks: (line.sub(cells, block) for block in blocks)
 

@@ -7,15 +7,22 @@ from attractorlab.checks.channels import MOST_CHANNELS_READ, check_channel_count
 from attractorlab.checks.errors import InputError
 from attractorlab.io.contents import Contents, refuse_too_many
 from attractorlab.io.formats.series import filled_lines, row_values
-from attractorlab.io.tables.cells import Cell
+from attractorlab.io.tables.cells import MISSING, Cell
 from attractorlab.io.tables.layout import Layout
 from attractorlab.io.tables.text import Text
 from attractorlab.io.units import rates_in_notes
 
 WIDE = 20  # cells in a row, from which it may be a series
 _END = 200  # characters at each end of a row that are looked at
-_WHOLE = re.compile(r"[+-]?\d+([.,]0*)?|\d\.\d*0{4}[eE]\+0*[01]")
+_DIGIT = re.compile(r"\d")
 _UCR_NAME = re.compile(r"(?i)\.tsv(\.\w+)?$|_(train|test)(\.\w+)*$")
+
+
+def _is_whole(cell: str) -> bool:
+    try:
+        return not float(cell.replace(",", ".")) % 1 > 0
+    except ValueError:
+        return not cell or MISSING.fullmatch(cell) is not None
 
 
 def _are_labels(cells: list[str], neighbours: list[str], are_words: bool) -> bool:
@@ -23,9 +30,9 @@ def _are_labels(cells: list[str], neighbours: list[str], are_words: bool) -> boo
     kinds = len(set(cells))
     if are_words:
         return kinds < len(cells)
-    if not all(map(_WHOLE.fullmatch, cells)):
+    if not all(map(_is_whole, cells)):
         return False
-    if 2 * sum(map(bool, map(_WHOLE.fullmatch, neighbours))) < len(neighbours):
+    if 2 * sum(map(_is_whole, neighbours)) < len(neighbours):
         return 2 * kinds <= len(cells) or (len(cells) < WIDE and set(cells) != {"0"})
     return len(cells) >= 4 and 2 * kinds <= len(set(neighbours))
 
@@ -43,7 +50,8 @@ def find_form(text: Text, layout: Layout) -> str:
     for form, side, at in (("label-first", 0, 0), ("label-last", 1, layout.width - 1)):
         cells, neighbours = ([end[side][n] for end in ends] for n in (0, 1))
         are_words, kinds = layout.kinds.get(at) is Cell.WORD, len(set(cells))
-        if not _are_labels(cells, neighbours, are_words):
+        is_padding = side and not all(map(str.isalnum if are_words else _DIGIT.search, cells))
+        if is_padding or not _are_labels(cells, neighbours, are_words):
             continue
         recur = len(cells) >= 4 and 1 < kinds <= len(cells) / 2
         if side == 0 and (is_ucr or (recur and not is_tall)):

@@ -3,10 +3,11 @@
 import re
 import zipfile
 from pathlib import Path
+from typing import Any
 
 from attractorlab.checks.channels import fitting, listed
 from attractorlab.checks.errors import InputError
-from attractorlab.io.contents import Contents, parsing, refuse_too_large
+from attractorlab.io.contents import Contents, parsing, refuse_too_large, refuse_too_many
 from attractorlab.io.settings import ReadingSettings
 from attractorlab.io.tables.text import Text
 
@@ -30,7 +31,8 @@ def sheet_text(path: Path, wanted: str | None = None, first: bool = False) -> Te
         with CalamineWorkbook.from_path(path) as book:
             names = book.sheet_names[: 1 if first else None]
             chosen = [names[at] for at in fitting(wanted, names)] if wanted else names
-            sheets = {n: book.get_sheet_by_name(n).to_python(skip_empty_area=False) for n in chosen}
+            found = (book.get_sheet_by_name(name, load_merged_cells=False) for name in chosen)
+            sheets = {sheet.name: _rows(path, sheet) for sheet in found}
     tables = [name for name, rows in sheets.items() if sum(map(_is_numeric, rows[:1000])) > 5]
     tables = tables or list(sheets)[:1]
     if len(tables) != 1:
@@ -43,6 +45,12 @@ def sheet_text(path: Path, wanted: str | None = None, first: bool = False) -> Te
         for start in range(0, len(rows), _ROWS)
     ]
     return Text(str(path), lambda: iter(blocks))
+
+
+def _rows(path: Path, sheet: Any) -> list[list[object]]:
+    """From the first row, so that messages count rows as the sheet does."""
+    refuse_too_many(path, (sheet.total_height + 1) * (sheet.total_width + 1))
+    return list(sheet.to_python(skip_empty_area=False))
 
 
 def _is_numeric(row: list[object]) -> bool:

@@ -57,7 +57,7 @@ def _frame(text: str, layout: Layout, **options: Any) -> pd.DataFrame:
 
 def parse_block(text: str, layout: Layout) -> Block:
     if set(layout.kinds.values()) == {Cell.NUMBER} and len(layout.kinds) == layout.width:
-        try:  # A sixth faster, where every cell is a number.
+        try:  # A tenth faster, where every cell is a number.
             values = _frame(text, layout, dtype=np.float64, na_filter=False).to_numpy().T
             if len(values) == layout.width:
                 count = values.shape[1]

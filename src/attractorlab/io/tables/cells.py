@@ -7,7 +7,7 @@ from attractorlab.io.units import seconds_in
 
 MISSING = re.compile(
     r"(?i:[+-]?(?:nan|inf|infinity|∞|1\.#\w+)|nat|n/?a|n\.a\.|null|none|missing|<na>|[-–—?.]+"
-    r"|#(?:n/a|nv|div/0!|value!|wert!|ref!|num!|name\?|null!))"
+    r"|#(?:n/a|nv|div/\d!|value!|wert!|ref!|num!|name\?|null!))"
 )
 _MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DATE = (

@@ -36,11 +36,12 @@ def find_header(
     rows = [uncommented(row, dialect) for row in above[-_MOST_ROWS:]]
     if rows and is_indexed and len(rows[-1]) == width - 1 > 1:
         rows[-1].insert(0, "")
-    for at in reversed(range(len(rows) - 1)):  # names that start with Time, and more rows below
-        is_block = fits(rows[at]) and all(len(row) == len(rows[at]) for row in rows[at:])
-        if is_block and len(full) > 1 and {*kinds(rows[at])} == {Cell.WORD}:
-            if [bool(_TIME.match(row[0])) for row in rows[at:]] == [True] + [False] * (len(rows) - at - 1):
-                return rows[at], rows[at + 1]
+    timed = [at for at, row in enumerate(rows) if row and _TIME.match(row[0])]
+    if timed and len(block := rows[timed[-1] :]) > 1 and len(full) > 1 and fits(block[0]):
+        # Names that start with Time vouch for the rows below, whatever their units.
+        is_even = all(len(row) == len(block[0]) for row in block)
+        if is_even and {*kinds(block[0])} == {Cell.WORD}:
+            return block[0], block[1]
     if len(rows) > 1 and fits(rows[-2]):
         last = [rows[-1][at] for at in full if at < len(rows[-1])]
         if all(map(_UNIT.fullmatch, last)) and (len(full) > 1 or len(rows[-2]) >= len(rows[-1])):

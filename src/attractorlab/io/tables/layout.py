@@ -58,7 +58,7 @@ def find_layout(source: str, head: str, reading: ReadingSettings) -> Layout:
         start += numbers_its_columns([dialect.split(line) for line in lines[start : start + 2]])
     rows = {at: row for at in range(start) if any(row := dialect.split(every_line[at]))}
     above = [at for at in rows if at >= skipped]
-    while above and _is_spoilt_data([rows[at] for at in above[-2:]], full, dialect):
+    while above and _is_spoilt_data([rows[at] for at in above[-2:]], full, kinds, dialect):
         start = above.pop()
     header, units = [], []
     if reading.header:
@@ -67,7 +67,10 @@ def find_layout(source: str, head: str, reading: ReadingSettings) -> Layout:
         header = uncommented(rows[reading.header - 1], dialect)
         units = rows[above[0]] if above else []
     elif reading.header is None:
-        is_indexed = [dialect.split(line)[:1] for line in lines[start : start + 2]] == [["1"], ["2"]]
+        is_indexed = [dialect.split(line)[:1] for line in lines[start : start + 2]] == [
+            ["1"],
+            ["2"],
+        ]
         header, units = find_header([rows[at] for at in above], full, width, dialect, is_indexed)
     header += [""] * (width - len(header)) if header else []
     names = {at: header[at] if header else "" for at in kinds}
@@ -143,18 +146,22 @@ def _first_data_row(
     return start
 
 
-def _is_spoilt_data(above: list[list[str]], full: list[int], dialect: Dialect) -> bool:
-    """Whether the last row is data after all: missing values, or numbers with a word in one."""
+def _is_spoilt_data(
+    above: list[list[str]], full: list[int], kinds: dict[int, Cell], dialect: Dialect
+) -> bool:
+    """Whether the last row is data after all: a time, missing values, or numbers and a word."""
     if len(above[-1]) <= full[-1]:
         return False
     cells = [above[-1][at] for at in full]
-    found = {kind_of(cell, dialect.decimal) for cell in cells}
-    if Cell.MISSING in found and found <= {Cell.MISSING, Cell.CLOCK}:
+    found = [kind_of(cell, dialect.decimal) for cell in cells]
+    if any(kind is kinds[at] is Cell.CLOCK for kind, at in zip(found, full, strict=True)):
+        return True
+    if {*found} == {Cell.MISSING}:
         return any(cell.strip("-") for cell in cells)  # dashes underline a header
     under_header = len(above) == 2 and len(above[0]) == len(above[1])
     under_header = under_header and all(
         kind_of(above[0][at], dialect.decimal) is Cell.WORD for at in full
     )
-    opens_file = len(above) == 1 and any(dialect.decimal in cell for cell in cells)
+    opens_file = len(above) == 1 and (len(cells) > 8 or dialect.decimal in "".join(cells))
     has_digits = Cell.NUMBER in found and all(re.search(r"\d", cell) for cell in cells)
     return has_digits and (under_header or opens_file)

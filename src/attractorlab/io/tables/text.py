@@ -15,7 +15,7 @@ from attractorlab.checks.errors import InputError
 MOST_TEXT_BYTES = 4 * 10**9
 LONGEST_LINE = 2 * 10**8
 HEAD_CHARACTERS = 2**18  # the first block, which must show the encoding and the layout
-BLOCK_CHARACTERS = 2**21
+BLOCK_CHARACTERS = 2**20  # the fastest for pandas: its work then stays in the cache
 # In order of preference. Among all code pages, the one µ or ° of a table of numbers is anything.
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
@@ -83,7 +83,9 @@ def _blocks(path: Path) -> Iterator[str]:
             start = file.read(HEAD_CHARACTERS)
             encoding = encoding_of(start, path, len(start) == HEAD_CHARACTERS)
             file.seek(0)
-            text = io.TextIOWrapper(file, encoding, "replace", newline="")
+            # Told how lines end, the wrapper does not search every block for them.
+            end = "\n" if b"\n" in start else ""
+            text = io.TextIOWrapper(file, encoding, "replace", newline=end)
             wanted = HEAD_CHARACTERS
             while block := text.read(wanted):
                 if max(size, file.tell()) > MOST_TEXT_BYTES:
