@@ -1,6 +1,7 @@
 import bz2
 import gzip
 import lzma
+import os
 import subprocess
 import sys
 import zipfile
@@ -102,6 +103,7 @@ FILES = {
     "r.csv.bz2": lambda p: p.write_bytes(bz2.compress(CSV)),
     "r.CSV.XZ": lambda p: p.write_bytes(lzma.compress(CSV)),
     "r.zip": save_zip,
+    "text.xls": lambda p: p.write_bytes(CSV),
     "dated.npz": lambda p: np.savez(p, when=DATES.to_numpy(), signal=X),
     "eeglab.mat": lambda p: savemat(p, {"EEG": {"srate": 250, "times": 1000 * T, "data": X.T}}),
     "beside.mat": lambda p: savemat(
@@ -235,6 +237,21 @@ def test_a_missing_extra_is_named_with_its_command(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "pyarrow", None)
     with pytest.raises(InputError, match=r'pip install "\.\[parquet\]"'):
         read_recording(path)
+
+
+def test_a_netcdf_file_that_another_program_has_open(tmp_path):
+    FILES["bounds.nc"](path := tmp_path / "r.nc")
+    code = f"import h5py; held = h5py.File({str(path)!r}, 'a'); print(flush=True); input()"
+    environment = os.environ | {"HDF5_USE_FILE_LOCKING": "TRUE"}
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-c", code], env=environment, **pipes) as other:
+        other.stdout.readline()
+        try:  # HDF5 heeds the lock only if it was imported before attractorlab
+            outcome = read_recording(path).attrs["reading"]
+        except InputError as error:
+            outcome = str(error)
+        other.stdin.write(b"\n")
+    assert "a, b at 250 Hz" in outcome or "another program has it open" in outcome
 
 
 def test_threads_may_read_at_once(tmp_path):

@@ -101,6 +101,14 @@ def test_recordings_without_labels_have_groups_too(tmp_path):
     assert list_recordings([tmp_path / "ann/1.csv"]).entries == [(tmp_path / "ann/1.csv", "", None)]
 
 
+def test_a_position_chooses_that_channel_of_every_series(tmp_path):
+    rows = [
+        ":".join(",".join(map(str, one)) for one in pair) + ":a" for pair in X.reshape(4, 2, -1)
+    ]
+    (path := tmp_path / "set.ts").write_text("\n".join(["@classLabel true a", "@data", *rows]))
+    np.testing.assert_array_equal(np.squeeze(read_labelled(path, channels=2).recordings), X[1::2])
+
+
 def test_a_ucr_file_is_a_set(tmp_path):
     np.savetxt(path := tmp_path / "set.tsv", np.column_stack([[1, 2] * 4, X]), "%g", "\t")
     data = read_labelled(path)

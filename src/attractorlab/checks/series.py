@@ -70,7 +70,8 @@ def as_list(X: Any, channels: Sequence[str] = ()) -> list[Any]:
         raise InputError(f"X must be {_LAYOUTS}; sparse input is not supported")
     if _is_frame(X) and hasattr(X, "iloc"):
         if X.index.nlevels > 1:  # (series, time) by channel
-            return [one for _, one in X.groupby(level=[*range(X.index.nlevels)][:-1], sort=False)]
+            owners, _ = X.index.droplevel(-1).factorize()
+            return [one for _, one in X.groupby(owners)]
         if X.size and np.ndim(X.iloc[0, 0]) == 1:  # a whole channel in each cell
             return [type(X)({name: np.asarray(row[name]) for name in X}) for _, row in X.iterrows()]
         if channels and not all(map(is_unnamed, channels)) and {*channels} <= {*channel_names(X)}:

@@ -111,14 +111,10 @@ def note_gaps(source: str, missing: int) -> None:
 
 
 def save_plot(drawn: "CaptionedFigure", path: Path) -> None:
-    from attractorlab.figures.fonts import add_fonts
-
-    if advice := add_fonts(drawn.figure):
-        note(advice)
-    with warnings.catch_warnings():
-        warnings.filterwarnings(
-            "ignore", "Glyph .* missing from font|Matplotlib currently does not"
-        )
-        warnings.filterwarnings("ignore", "No installed font")
+    with warnings.catch_warnings(record=True) as caught:
+        # The figure has one warning of its own for all that no font can draw.
+        warnings.filterwarnings("ignore", "Glyph .* missing from font|Matplotlib currently does")
         drawn.save(path)
+    for warning in caught:
+        note(warning.message)
     note(f"Drew {path}")

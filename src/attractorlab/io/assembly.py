@@ -63,9 +63,8 @@ def assemble(
     if contents.labels is None:
         check_channel_count(source, len(signals), MOST_CHANNELS_READ)
     else:
-        labels = list(
-            map(dict(zip(contents.columns, contents.labels, strict=True)).get, chosen.values())
-        )
+        by_column = dict(zip(contents.columns, contents.labels, strict=True))
+        labels = [by_column[name] for name in chosen.values()]
     channels, columns = list(signals), list(signals.values())
     signals.clear()
     contents.columns.clear()

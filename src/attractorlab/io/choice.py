@@ -58,6 +58,14 @@ def choose(source: str, contents: Contents, reading: ReadingSettings) -> Choice:
     return Choice(roles, signals, time, key)
 
 
+def _in_each_series(wanted: str, columns: list[str]) -> str:
+    """In a set, a position means that channel of every series."""
+    number = wanted.removeprefix("column ")
+    if not number.isdecimal():
+        return wanted
+    return "series *" if number == "1" and "." not in columns[0] else f"series *.{number}"
+
+
 def _chosen(
     source: str, contents: Contents, signals: dict[str, str], wanted: list[str]
 ) -> dict[str, str]:
@@ -68,7 +76,9 @@ def _chosen(
         for name, values in contents.columns.items()
         if name not in known and not is_unnamed(name) and values.dtype.kind in "fiub"
     ]
-    chosen = {}
+    chosen: dict[str, str] = {}
+    if contents.labels:
+        wanted = [_in_each_series(name, known) for name in wanted]
     for name in wanted:
         spare = [others[at] for at in named(name, others)]
         if spare and (name in spare or not fitting(name, known)):

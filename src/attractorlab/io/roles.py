@@ -81,7 +81,7 @@ def _wanders(values: NDArray[Any]) -> bool:
         np.count_nonzero(values[1:] > values[:-1]),
         np.count_nonzero(values[1:] < values[:-1]),
     )
-    return min(rises, falls) > max(1, (1 - _MOSTLY) * (rises + falls))
+    return bool(min(rises, falls) > max(1, (1 - _MOSTLY) * (rises + falls)))
 
 
 def _role(contents: Contents, name: str, is_first: bool) -> Role:

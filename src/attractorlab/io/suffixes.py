@@ -35,8 +35,9 @@ _SIGNATURES = {
     b"CDF\x02": "netcdf",
     b"\x89HDF": "hdf5",
     b"TDSm": "tdms",
-    b"PAR1": "arrow",
+    b"PAR1\x15": "arrow",
 }
+_MARKUP = (".svg", ".rtf", ".html", ".json", ".jsonl", ".ndjson", ".uff", ".unv", ".hea", ".vhdr")
 _NOT_READ: dict[str, tuple[Any, ...]] = {
     "a picture": (".png .jpg .jpeg .gif .tif .tiff .bmp .svg", b"\x89PNG", b"\xff\xd8\xff"),
     "a PDF document": (".pdf", b"%PDF"),
@@ -81,7 +82,11 @@ def format_of(path: Path) -> str:
     if path.suffix.lower() in COMPRESSED and named not in ("text", "series"):
         raise InputError(f"{path}: only text is read while compressed; unpack it first")
     with path.open("rb") as file:
-        start = file.read(16)
+        start = file.read(512)
+    # Endings are shared: a .trc may be a scope's or a table, and an .xls is often a table too.
+    is_text = b"\0" not in start and b"\n" in start and not start.startswith(b"PK")
+    if is_text and ending not in _MARKUP and named in ("text", "workbook"):
+        ending, named = "", "text"
     for what, (endings, *signatures) in _NOT_READ.items():
         if ending in endings.split() or start.startswith(tuple(signatures)):
             raise InputError(f"{path}: is {what}. That is not read; export the signals as CSV")

@@ -1,8 +1,8 @@
 """EDF, EDF+ and BDF files, in physical units."""
 
-import warnings
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import edfio
 
@@ -14,12 +14,12 @@ from attractorlab.io.tables.header import distinct
 
 
 def read(path: Path, reading: ReadingSettings) -> Contents:
-    with parsing(path, "EDF"), warnings.catch_warnings(action="ignore"):
+    with parsing(path, "EDF"):
         with path.open("rb") as file:
             is_bdf = file.read(1) == b"\xff"
         if is_bdf:
             refuse_too_large(path, path.stat().st_size * 8 // 3)
-        edf = (edfio.read_bdf if is_bdf else edfio.read_edf)(path, header_encoding="latin-1")
+        edf: Any = (edfio.read_bdf if is_bdf else edfio.read_edf)(path, header_encoding="latin-1")
         if edf.reserved.endswith("+D") and not edf.is_continuous:
             raise InputError(f"{path}: is EDF+D with pauses; export each stretch by itself")
         found = []
@@ -29,8 +29,9 @@ def read(path: Path, reading: ReadingSettings) -> Contents:
             found.append(Variable(name, (length,), partial(getattr, signal, "data")))
             found += variables_in(f"{name}.sampling rate", signal.sampling_frequency)
         contents = pick_signals(path, found, reading)
-    if is_bdf and "Status" in contents.columns:  # BioSemi's triggers
-        contents.columns["Status"] = contents.columns["Status"].astype(str)
+    if is_bdf and "Status" in contents.columns and "Status" not in (reading.channels or []):
+        del contents.columns["Status"]
+        contents.left_out["Status"] = "triggers"
     contents.rates = [rate._replace(source="the header") for rate in contents.rates]
     contents.only_signals = True
     return contents

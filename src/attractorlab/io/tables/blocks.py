@@ -88,7 +88,8 @@ def parse_block(text: str, layout: Layout) -> Block:
 
 
 def _converted(cells: dict[int, NDArray[Any]], layout: Layout) -> Block:
-    columns, faults = {}, {}
+    columns: dict[int, NDArray[Any]] = {}
+    faults: dict[int, str] = {}
     filled = np.zeros(len(cells[0]), bool)
     for at, kind in layout.kinds.items():
         if kind in (Cell.CLOCK, Cell.WORD):
@@ -100,10 +101,10 @@ def _converted(cells: dict[int, NDArray[Any]], layout: Layout) -> Block:
         filled |= ~np.isnan(columns[at])
         filled[marked] = True
     for at in (at for at, kind in layout.kinds.items() if kind is Cell.CLOCK):
-        for row in np.flatnonzero(~filled):  # a time with no values is a gap
+        for row in np.flatnonzero(~filled).tolist():  # a time with no values is a gap
             filled[row] = bool(CLOCK.fullmatch(str(cells[at][row]).strip()))
     spare = cells[layout.width]
-    for row in np.flatnonzero(filled & pd.notna(spare)):
+    for row in np.flatnonzero(filled & pd.notna(spare)).tolist():
         if str(spare[row]).strip():
             raise LineError(row, None)
     for row, cell in sorted(faults.items()):

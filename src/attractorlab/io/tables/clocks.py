@@ -113,7 +113,7 @@ def _settled(
     source: str, readings: list[NDArray[np.float64]], seconds: NDArray[np.float64], example: str
 ) -> tuple[NDArray[np.float64], bool]:
     """The reading of the dates that the numbers prove, and whether it gives the true dates."""
-    if len(readings) == 1 or np.array_equal(*readings, equal_nan=True):
+    if len(readings) == 1 or np.array_equal(readings[0], readings[1], equal_nan=True):
         return readings[0], True
     if np.nanmin(readings[0]) == np.nanmax(readings[0]):
         return readings[0] * 0, False  # within one day, whichever it is

@@ -39,7 +39,11 @@ def find_layout(source: str, head: str, reading: ReadingSettings) -> Layout:
     """The layout that the first block of a text shows."""
     skipped = max(reading.skip or 0, reading.header or 0)
     every_line = lines_of(head)
-    lines = [""] * min(skipped, len(every_line)) + every_line[skipped : skipped + HEAD_LINES]
+    if skipped >= len(every_line) > 0:
+        raise NoNumbersError(
+            f"{source}: has nothing after line {skipped} in its first {len(head):,} characters"
+        )
+    lines = [""] * skipped + every_line[skipped : skipped + HEAD_LINES]
     dialect = find_dialect(source, lines, reading)
     typical = _typical_rows(lines, dialect)
     if not typical:

@@ -66,7 +66,7 @@ def numbered_blocks(
         try:
             block = result()
         except LineError as error:
-            line, cell = first + int(error.args[0]), error.args[1]
+            line, cell = first + error.args[0], error.args[1]
             raise footer or line_error(source, line, cell, line == layout.start + 1) from None
         # A row of words is a fault only if numbers follow it.
         if footer and len(block.rows):
