@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import attractorlab as al
-from attractorlab.signals import dysts_equations, stages
+from attractorlab.signals import dysts_equations, dysts_runs, stages
 from attractorlab.signals.dysts_catalogue import descriptions
 from attractorlab.signals.flow import Flow
 from attractorlab.signals.settings import SignalSettings
@@ -37,14 +37,17 @@ def test_named_flows_are_signals_with_their_known_exponents():
 
 
 def test_a_flow_that_fails_is_left_out_of_all_but_refused_if_named(monkeypatch):
-    def runnable(name):
-        return Flow(equations={"x": "x*x" if name == "Chen" else "cos(t)"}, start=[1])
+    def traced(name):
+        rate = {"Chen": "x*x", "Lorenz": "1e5*cos(t)"}.get(name, "1e-9*cos(t)")
+        return Flow(equations={"x": rate}, start=[1], step=0.01)
 
-    monkeypatch.setattr(stages, "runnable_flow", runnable)
+    monkeypatch.setattr(dysts_runs, "traced_flow", traced)
+    monkeypatch.setattr(dysts_runs, "longest_accurate_step", lambda flow, own, most: own)
     everything = SignalSettings(systems=["dysts"])
     signals = stages.generate(everything.sources, everything.sampling, 2, 50)
-    assert signals.sizes["signal"] == len(descriptions()) - 1
+    assert signals.sizes["signal"] == len(descriptions()) - 2
     assert "diverges" in json.loads(signals.left_out)["Chen"]
+    assert "leaves its attractor" in json.loads(signals.left_out)["Lorenz"]
     with pytest.raises(al.InputError, match="flow Chen diverges"):
         stages.generate(
             SignalSettings(systems=["dysts.Chen", "B"]).sources, everything.sampling, 2, 50

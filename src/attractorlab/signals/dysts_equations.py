@@ -13,7 +13,6 @@ import numpy as np
 
 from attractorlab.signals.dysts_catalogue import descriptions, package_file
 from attractorlab.signals.flow import Flow
-from attractorlab.signals.step_size import longest_accurate_step
 
 
 class _LongFlow(Flow):
@@ -105,10 +104,3 @@ def traced_flow(name: str) -> Flow:
         step=described["dt"],
         keep_every="auto",
     )
-
-
-def runnable_flow(name: str) -> Flow:
-    """The same, with a step no shorter than it need be."""
-    flow = traced_flow(name)
-    step = longest_accurate_step(flow, descriptions()[name]["dt"])
-    return flow.model_copy(update={"step": step})

@@ -72,7 +72,8 @@ class Flow(Settings):
         return self
 
     def terms(self) -> Terms:
-        return read_terms(self.equations, self.parameters, self.observe, self.longest_formula)
+        formulas, constants = tuple(self.equations.items()), tuple(self.parameters.items())
+        return read_terms(formulas, constants, self.observe, self.longest_formula)
 
     def noise_levels(self) -> list[float]:
         noise = self.dynamical_noise

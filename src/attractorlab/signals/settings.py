@@ -122,7 +122,7 @@ class SignalSettings(Settings):
     def sources(self) -> dict[str, Source]:
         """Every signal by name: the systems, and then their other starts."""
         sources = {
-            name: Source(system=name, reading=DEFAULT_READING, flow=flow)
+            name: Source.model_construct(system=name, reading=DEFAULT_READING, flow=flow)
             for name, flow in self._systems()
         }
         for system, start in self.other_starts.items():
@@ -132,6 +132,10 @@ class SignalSettings(Settings):
                 reading = f"chaotic {system}" if flow == SPROTT["A"] else name
                 sources[name] = Source(system=system, reading=reading, flow=flow)
         return sources
+
+    @property
+    def signal_count(self) -> int:
+        return len(self.sources)
 
     def generation(self, seed: int) -> dict[str, Any]:
         """The arguments of ``stages.generate``. Runs share signals that no seed would change."""

@@ -12,7 +12,7 @@ from attractorlab.checks.errors import InputError
 from attractorlab.compiled.threads import thread_map
 from attractorlab.signals.catalogue import SPROTT
 from attractorlab.signals.dysts_catalogue import DystsFlow
-from attractorlab.signals.dysts_equations import runnable_flow
+from attractorlab.signals.dysts_runs import refuse_if_escaped, run_dysts
 from attractorlab.signals.flow import Flow, Sampling
 from attractorlab.signals.integrate import integrate
 from attractorlab.signals.lyapunov import lyapunov_exponents
@@ -46,7 +46,9 @@ def _labels(sources: Mapping[str, Source]) -> dict[str, Any]:
 
 
 def _of_equations(
-    sources: Mapping[str, Source], measure: Callable[[dict[str, Flow]], NDArray[np.float64]]
+    sources: Mapping[str, Source],
+    measure: Callable[[dict[str, Flow]], NDArray[np.float64]],
+    check: Callable[[str, NDArray[np.float64]], None] = lambda *_: None,
 ) -> tuple[Rows, dict[str, str]]:
     """A row of ``measure`` for each source but files, and why any of dysts' flows has none."""
     flows = {name: s.flow for name, s in sources.items() if isinstance(s.flow, Flow)}
@@ -55,7 +57,7 @@ def _of_equations(
 
     def attempt(name: str) -> None:
         try:
-            rows[name] = measure({name: runnable_flow(listed[name].name)})[0]
+            rows[name] = run_dysts(listed[name].name, lambda flow: measure({name: flow})[0], check)
         except InputError as error:
             if listed[name].required:
                 raise
@@ -84,7 +86,9 @@ def generate(
 
             rows[name] = read_sections(name, source.flow, sections, section_length).ravel()
     computed, left_out = _of_equations(
-        sources, lambda flows: integrate(flows, sections * section_length, sampling, seed)
+        sources,
+        lambda flows: integrate(flows, sections * section_length, sampling, seed),
+        refuse_if_escaped,
     )
     rows |= computed
     kept = {name: source for name, source in sources.items() if name in rows}
@@ -99,13 +103,12 @@ def generate(
 def lyapunov(
     sources: dict[str, Source], sampling: Sampling, samples: int, stretches: int, seed: int
 ) -> xr.Dataset:
-    """``exponent`` (signal) with its interval. It is NaN for a file, which has no equations."""
-    rows, left_out = _of_equations(
+    """``exponent`` (signal) with its interval. It is NaN for a file, or a flow that failed."""
+    rows, _ = _of_equations(
         sources, lambda flows: lyapunov_exponents(flows, sampling, samples, stretches, seed)
     )
-    kept = {name: source for name, source in sources.items() if name not in left_out}
-    rates = [rows.get(name, np.full(stretches, np.nan)) for name in kept]
-    each = xr.DataArray(rates, _labels(kept), ("signal", "stretch"))
+    rates = [rows.get(name, np.full(stretches, np.nan)) for name in sources]
+    each = xr.DataArray(rates, _labels(sources), ("signal", "stretch"))
     return with_interval(
         "exponent", "largest Lyapunov exponent", resampled_mean(each, "stretch", seed)
     )

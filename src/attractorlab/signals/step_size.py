@@ -14,8 +14,8 @@ _TOLERANCE = 1e-4  # of each variable's range, over one piece
 _WITH_DELAYS = 4  # the kept past ties a run to one step, so these are not tried
 
 
-def longest_accurate_step(flow: Flow, own: float) -> float:
-    """Each multiple of the step ``own`` is tried on pieces of an orbit made with that step."""
+def longest_accurate_step(flow: Flow, own: float, most: float = np.inf) -> float:
+    """Multiples of the step ``own``, up to ``most``, are tried on pieces of its own orbit."""
     if flow.terms().delays:
         return _WITH_DELAYS * own
     stepper = Stepper([flow], [own])
@@ -30,7 +30,7 @@ def longest_accurate_step(flow: Flow, own: float) -> float:
         orbit.append(after(orbit[-1], 1))
     with np.errstate(invalid="ignore"):
         allowed = _TOLERANCE * np.ptp(orbit, axis=0)
-        for multiple in _MULTIPLES:
+        for multiple in (m for m in _MULTIPLES if m <= most):
             pieces = pairwise(orbit)
             if all((abs(after(start, multiple) - end) <= allowed).all() for start, end in pieces):
                 return multiple * own

@@ -1,6 +1,6 @@
 """A system's equations as terms, with the time and the delayed values among their variables."""
 
-from collections.abc import Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
 from attractorlab.compiled.formula import AtTime, Operation, Term, Variable, check_names, parse
@@ -43,10 +43,15 @@ def _shift(time: Term) -> float | None:
     return 0.0 if time == TIME else None
 
 
+@lru_cache(1024)  # pydantic checks a flow again each time that another model takes it
 def read_terms(
-    equations: Mapping[str, str], parameters: Mapping[str, float], observe: str | None, longest: int
+    formulas: tuple[tuple[str, str], ...],
+    constants: tuple[tuple[str, float], ...],
+    observe: str | None,
+    longest: int,
 ) -> Terms:
-    """Or a ValueError that names the formula at fault."""
+    """From the items of a system's equations and parameters. A ValueError names a wrong formula."""
+    equations, parameters = dict(formulas), dict(constants)
     check_names([*equations, *parameters])
     meanings: dict[str, Term] = {name: Variable(place) for place, name in enumerate(equations)}
     meanings |= {**parameters, "t": meanings.get("t", parameters.get("t", TIME))}

@@ -16,7 +16,7 @@ from attractorlab.statistics.intervals import resample_counts
 
 def _chance_of_error(systems: int) -> NDArray[np.float64]:
     """(m, n − 2): the chance that n − 1 rivals, drawn at random, hold one of m nearer ones."""
-    nearer, drawn = np.arange(systems)[:, None], np.arange(systems - 1)
+    nearer, drawn = np.arange(float(systems))[:, None], np.arange(systems - 1.0)
     return 1 - np.cumprod(np.maximum(0, 1 - nearer / (systems - 1 - drawn)), axis=1)
 
 
@@ -40,10 +40,14 @@ def _scores(distances: Distances, systems: int, sections: int, seed: int) -> xr.
     counts = resample_counts(sections, seed, "sections")
     by_size = np.moveaxis(expected_errors(distances, systems, sections), -1, 0)
     resampled = [found._replace(by_pair=errors).resampled(counts) for errors in by_size]
-    pair_error = found.rivals / (sections * (sections - 1))
-    return error_interval(
+    errors = error_interval(
         xr.DataArray(resampled, dims=("systems", "resample")), systems * sections
-    ).assign(pair_error=(("system", "taken_for"), pair_error, {"long_name": "P_E with one rival"}))
+    )
+    pair, comparisons = ("system", "taken_for"), sections * (sections - 1)
+    return errors.assign(
+        confusion=(pair, found.confusion / comparisons, {"long_name": "share of comparisons"}),
+        pair_error=(pair, found.rivals / comparisons, {"long_name": "P_E with that one rival"}),
+    )
 
 
 def score_catalogue(

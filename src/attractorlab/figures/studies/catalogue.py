@@ -1,6 +1,7 @@
 """P_E against the number of systems, and the pairs that each method confuses."""
 
 import json
+from collections import Counter
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,7 @@ from attractorlab.figures.error_curves import error_axis, error_curve, method_li
 from attractorlab.figures.style import PAGE, CaptionedFigure, panels, plain, styled, table_of
 
 _CONFUSED = 0.05  # P_E between two systems, of which chance is 0.5
-_PAIRS_DRAWN = 12
+_PAIRS_DRAWN, _PAIRS_OF_ONE = 12, 2  # else one system that is like many would fill a panel
 _LONGEST_NAME = 24
 _ERRORS = ["error_probability", "error_probability_low", "error_probability_high"]
 
@@ -39,7 +40,9 @@ def _draw_errors(scores: xr.Dataset) -> CaptionedFigure:
     axes.set_xticks(drawn.systems.values, drawn.systems.values)
     axes.set_xticks([], minor=True)
     shared_legend(figure)
-    left_out = "".join(f" Left out: {why}." for why in json.loads(scores.left_out).values())
+    left_out = "".join(
+        f" Left out: {why.partition(':')[0]}." for why in json.loads(scores.left_out).values()
+    )
     return CaptionedFigure(
         figure,
         "Errors against the number of systems",
@@ -62,6 +65,26 @@ def _pairs(scores: xr.Dataset) -> pd.DataFrame:
     )
 
 
+def _worst(errors: "pd.Series[float]") -> "pd.Series[float]":
+    chosen: list[tuple[str, str]] = []
+    seen = Counter[str]()
+    for pair in errors[errors > 0].sort_values(ascending=False, kind="stable").index:
+        if len(chosen) < _PAIRS_DRAWN and all(seen[name] < _PAIRS_OF_ONE for name in pair):
+            chosen.append(pair)
+            seen.update(pair)
+    return errors.loc[chosen]
+
+
+def _hardest(scores: xr.Dataset, method: str) -> str:
+    """Which systems' sections go wrong most often."""
+    right = np.diag(scores.confusion.sel({"method": method, "delay_rule": "own"}).values)
+    errors = pd.Series(1 - right, scores.system.values)
+    worst = errors[errors > 0].nlargest(4)
+    if worst.empty:
+        return "none"
+    return f"{', '.join(worst.index)} ({worst.sum() / errors.sum():.0%} of its errors)"
+
+
 def _shortened(name: str) -> str:
     half = _LONGEST_NAME // 2
     return plain(name if len(name) <= _LONGEST_NAME else f"{name[: half - 1]}…{name[-half:]}")
@@ -75,10 +98,10 @@ def _draw_pairs(scores: xr.Dataset) -> CaptionedFigure:
     )
     confused = pairs > _CONFUSED
     for axes, (method, line) in zip(grid.flat, lines.items(), strict=False):
-        worst = pairs[method][pairs[method] > 0].nlargest(shown)
+        worst = _worst(pairs[method])
         axes.barh(range(len(worst)), worst, color=line["color"])
         axes.set_yticks(range(len(worst)), [" / ".join(map(_shortened, p)) for p in worst.index])
-        axes.set(xlim=(0, max(0.5, pairs.max(axis=None))), ylim=(shown - 0.4, -0.6))
+        axes.set(xlim=(0, pairs.to_numpy().max(initial=0.5)), ylim=(shown - 0.4, -0.6))
         axes.set(
             xlabel="$P_E$ of the pair", title=f"{line['label']}: {confused[method].sum()} confused"
         )
@@ -86,13 +109,13 @@ def _draw_pairs(scores: xr.Dataset) -> CaptionedFigure:
             axes.text(0.5, 0.5, "no errors seen", ha="center", transform=axes.transAxes)
     for axes in grid.flat[len(lines) :]:
         axes.remove()
-    by_all = [" and ".join(pair) for pair in pairs.index[confused.all(axis=1)]]
-    listed = "; ".join(by_all[:shown]) + f"; and {len(by_all) - shown} more" * (len(by_all) > shown)
+    hardest = "; ".join(f"for {line['label']}, {_hardest(scores, m)}" for m, line in lines.items())
     return CaptionedFigure(
         figure,
         "The pairs that each method confuses",
-        f"Each method's worst of the {len(pairs):,} pairs. Chance is 0.5, and a pair counts as "
-        f"confused above {_CONFUSED}. Confused by every method: {listed or 'none'}.",
+        f"Each method's worst of the {len(pairs):,} pairs, with no system in more than "
+        f"{_PAIRS_OF_ONE}. Chance is 0.5, and a pair counts as confused above {_CONFUSED}. The "
+        f"systems most often mistaken are: {hardest}.",
         table=pairs[(pairs > 0).any(axis=1)].reset_index(),
     )
 
