@@ -192,6 +192,15 @@ def test_a_label_is_no_sample(tmp_path, name):
     )
 
 
+def test_series_of_unequal_length_are_all_read(tmp_path):
+    rows = [
+        [label, *row[: 40 if n else 25]]
+        for n, (label, row) in enumerate(zip(CLASSES, SERIES, strict=True))
+    ]
+    (path := tmp_path / "set.tsv").write_text("\n".join("\t".join(map(str, row)) for row in rows))
+    assert [one.sizes["time"] for one in read_labelled(path).recordings] == [25] + [40] * 11
+
+
 def test_labels_that_come_last_need_the_option(path):
     for read in (read_recording, read_labelled):
         with pytest.raises(InputError, match="layout to label-last"):

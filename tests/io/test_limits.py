@@ -91,7 +91,7 @@ LIMITS = {
     "preamble.csv": (lambda p: p.write_text("a note\n" * 1001 + "1\n" * 9), "first 1,000 lines"),
     "columns.csv": (
         lambda p: p.write_text("a," * 1025 + "\n" + ("1," * 1025 + "\n") * 9),
-        "the most is 1,024",
+        "over 1,024 columns",
     ),
     "channels.npy": (lambda p: np.save(p, np.ones((300, 257))), "at most 256 channels"),
     "channels.csv": (

@@ -85,7 +85,7 @@ def test_ucr_files(tmp_path):
     assert list_labelled(tsv) is None
     data = read_labelled(tsv)
     assert data.labels == ["01", "NA", "b"]
-    np.testing.assert_array_equal(data.readers[1]().values, [[4, 5, 6, 7, 8, np.nan]])
+    np.testing.assert_array_equal(data.readers[1]().values, [[4, 5, 6, 7, 8]])
     (ts := tmp_path / "set.ts").write_text(
         "# x\n@classLabel true a\n@data\n1,?,3,4,5,6:4,5,6,7,8,9:a\n"
     )

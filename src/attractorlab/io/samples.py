@@ -62,7 +62,7 @@ class Recording:
             replace(
                 self,
                 source=f"{self.source}, {name}",
-                values=self.values[rows],
+                values=_unpadded(self.values[rows]),
                 channels=[unnamed(at + 1) for at in range(len(rows))],
                 labels=None,
             )
@@ -89,6 +89,12 @@ class Recording:
         """The same in ISO 8601."""
         moments = self.moments(samples)
         return None if moments is None else [str(one).rstrip("0").rstrip(".") for one in moments]
+
+
+def _unpadded(values: NDArray[np.float64]) -> NDArray[np.float64]:
+    """A series without the NaN that brings it to the length of the longest in its set."""
+    padding = np.isnan(values).all(axis=0)
+    return values[:, : len(padding) - padding[::-1].argmin()]
 
 
 def _some(names: Sequence[str]) -> str:

@@ -8,11 +8,10 @@ from attractorlab.checks.errors import InputError
 from attractorlab.io.contents import Contents, refuse_too_many
 from attractorlab.io.formats.series import filled_lines, row_values
 from attractorlab.io.tables.cells import MISSING, Cell
-from attractorlab.io.tables.layout import Layout
+from attractorlab.io.tables.layout import WIDE, Layout
 from attractorlab.io.tables.text import Text
 from attractorlab.io.units import rates_in_notes
 
-WIDE = 20  # cells in a row, from which it may be a series
 _END = 200  # characters at each end of a row that are looked at
 _DIGIT = re.compile(r"\d")
 _UCR_NAME = re.compile(r"(?i)\.tsv(\.\w+)?$|_(train|test)(\.\w+)*$")
@@ -73,8 +72,8 @@ def rows_as_channels(text: Text, layout: Layout) -> Contents:
     columns, has_names = {}, layout.kinds.get(0) is Cell.WORD
     for number, (line, row) in enumerate(filled_lines(text, layout.start), 1):
         check_channel_count(text.source, number, MOST_CHANNELS_READ)
-        refuse_too_many(text.source, number * layout.width)
         cells = layout.dialect.split(row)
+        refuse_too_many(text.source, number * len(cells))
         name = cells.pop(0) if has_names else unnamed(number)
         columns[name] = row_values(text.source, line, cells, layout.dialect)
         if len(columns) < number or len({len(values) for values in columns.values()}) > 1:

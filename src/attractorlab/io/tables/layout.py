@@ -13,6 +13,9 @@ from attractorlab.io.tables.header import distinct, find_header, numbers_its_col
 from attractorlab.io.tables.text import lines_of
 
 HEAD_LINES = 1000
+MOST_COLUMNS = 1024
+WIDE = 20  # cells in a row, from which it may be a series
+_LONG_LINE = 20_000  # characters
 _TYPICAL_ROWS = 40
 _NOTES_BESIDE = 50  # rows in which an oscilloscope may list its settings left of the data
 _VALUES = (Cell.NUMBER, Cell.CLOCK, Cell.DURATION, Cell.FLAWED)
@@ -45,6 +48,8 @@ def find_layout(source: str, head: str, reading: ReadingSettings) -> Layout:
         )
     lines = [""] * skipped + every_line[skipped : skipped + HEAD_LINES]
     dialect = find_dialect(source, lines, reading)
+    if len(head) > _LONG_LINE:
+        lines = [_first_cells(line, dialect) if len(line) > _LONG_LINE else line for line in lines]
     typical = _typical_rows(lines, dialect)
     if not typical:
         is_blank = not re.search(r"\w", head)
@@ -99,6 +104,14 @@ def find_layout(source: str, head: str, reading: ReadingSettings) -> Layout:
     )
 
 
+def _first_cells(line: str, dialect: Dialect) -> str:
+    """Enough of a row to show that it is a series, and too wide for a table."""
+    mark = dialect.separator
+    return mark.join(
+        line.split(None if mark == " " else mark, 2 * MOST_COLUMNS)[: 2 * MOST_COLUMNS]
+    )
+
+
 def _column_kind(cells: Kinds) -> Cell:
     values = sum(map(cells.count, _VALUES))
     if values < cells.count(Cell.WORD):
@@ -135,7 +148,9 @@ def _first_data_row(
     def is_data(at: int) -> bool:
         found = kinds_in(at, full)
         readable = Cell.NUMBER in found or found - {Cell.CLOCK} in ({Cell.FLAWED}, {Cell.DURATION})
-        return readable and Cell.WORD not in found and len(dialect.kinds(lines[at])) > full[-1]
+        kinds = dialect.kinds(lines[at])
+        is_whole = len(kinds) > full[-1] or kinds.count(Cell.NUMBER) >= WIDE  # series may differ
+        return readable and Cell.WORD not in found and is_whole
 
     start = next(filter(is_data, range(len(lines))), None)
     if start is None:

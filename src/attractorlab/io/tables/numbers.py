@@ -20,10 +20,9 @@ from attractorlab.io.settings import ReadingSettings, reading_settings
 from attractorlab.io.tables.blocks import Block, LineError, line_error, parse_block, skip_hint
 from attractorlab.io.tables.cells import Cell
 from attractorlab.io.tables.clocks import NotATimeError, parse_clock
-from attractorlab.io.tables.layout import Layout, find_layout
+from attractorlab.io.tables.layout import MOST_COLUMNS, Layout, find_layout
 from attractorlab.io.tables.text import Text, text_of
 
-MOST_COLUMNS = 1024
 _THREADS = 4  # pandas parses without the GIL; beyond this, joining the blocks sets the pace
 _COUNTED_AFTER = 0.05  # of the most values; so that only large files pay for counting their lines
 Columns = dict[int, NDArray[Any]]
@@ -95,9 +94,7 @@ def _parsed_ahead(
 def read_columns(text: Text, layout: Layout) -> tuple[Columns, pd.Index]:
     """The columns by position, as floats or text, and each row's line in the file."""
     if layout.width > MOST_COLUMNS:
-        raise InputError(
-            f"{text.source}: has {layout.width:,} columns; the most is {MOST_COLUMNS:,}"
-        )
+        raise InputError(f"{text.source}: has over {MOST_COLUMNS:,} columns, which is the most")
     # Byte arrays grow in place, where joining the blocks would hold everything twice.
     numbers = {
         at: bytearray() for at, k in layout.kinds.items() if k not in (Cell.CLOCK, Cell.WORD)
