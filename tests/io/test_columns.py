@@ -24,6 +24,8 @@ def path(tmp_path):
         ("x-axis,a,b", (T, X), 250),
         ("elapsed,a,b", (T[::-1], X[::-1]), 250),
         ("", (N % 64, X, 1.7e12 + 8 * (N // 2)), 250),
+        ("t (s),a,b", (T[N * 77 % 200], X[N * 77 % 200]), 250),
+        ("", (X, 1.7e9 + N // 50), 50),
         ("sec,nanosec,a,b", (1.7e9 + N // 100, N % 100 * 1e7, X), 100),
         ("time,a,b,anomaly,changepoint", (T, X, N > 99, N == 100), 250),
     ],
@@ -49,6 +51,12 @@ def test_a_column_that_may_be_a_time_needs_an_option(path):
     assert_read(read_recording(path, time=1, time_unit="ms"), 250)
     assert_read(read_recording(path, time="none"), None, np.column_stack([4 * N, X]))
     assert_read(read_recording(path, channels=["a", "b"]), None)
+
+
+@pytest.mark.parametrize("column", [T, N // 25 * 100], ids=["even", "by packet"])
+def test_an_unnamed_clock_is_never_taken_for_a_signal(path, column):
+    with pytest.raises(InputError, match="column 3 moves steadily"):
+        read_recording(write(path, "", X, column))
 
 
 def test_a_clock_in_unnamed_parts(path):

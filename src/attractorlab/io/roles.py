@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from attractorlab.checks.channels import is_unnamed
 from attractorlab.io.contents import Contents
-from attractorlab.io.units import seconds_in, split_unit, words_of
+from attractorlab.io.units import UNKNOWN_UNIT, seconds_in, split_unit, words_of
 
 _TIME = {"time", "times", "timestamp", "timestamps", "datetime", "date", "elapsed", "timer"}
 _TIME |= {"zeit", "zeitstempel", "uhrzeit", "datum", "temps", "tiempo", "tempo", "tijd", "czas"}
@@ -57,6 +57,27 @@ class Name(NamedTuple):
         unit = contents.units.get(name) or unit or "".join(units[-1:])
         return cls([word for word in words if word not in units], unit)
 
+    @property
+    def phrase(self) -> str:
+        return " ".join(self.words)
+
+    @property
+    def is_time(self) -> bool:
+        """`Time (ms)` is; `X097_DE_time` and `rise time` need not be."""
+        only_time = _TIME & {*self.words} and {*self.words} <= _TIME | _WITH_TIME
+        return bool(only_time) or self.unit == UNKNOWN_UNIT
+
+    @property
+    def is_measured(self) -> bool:
+        """Whether its unit is that of something other than time or a count."""
+        is_count = self.unit.casefold() in ("", "sequence", "samples", "#")
+        return not is_count and not seconds_in(self.unit)
+
+    @property
+    def hints_time(self) -> bool:
+        is_named = self.phrase == "t" or _TIME & {*self.words}
+        return bool(seconds_in(self.unit) or is_named) and not self.is_measured
+
 
 def epoch_unit(values: NDArray[Any]) -> float | None:
     """The unit, in seconds, in which these would be times since 1970 in this century."""
@@ -64,23 +85,20 @@ def epoch_unit(values: NDArray[Any]) -> float | None:
     return next((unit for unit in (1, 1e-3, 1e-6, 1e-9) if 1e9 < first * unit < 4e9), None)
 
 
-def is_even(values: NDArray[Any]) -> bool:
-    """Whether they rise in even steps. Long strides even out rounding and jitter."""
-    steps = np.diff(values[:: max(1, len(values) // 50)])
-    for some in (np.diff(values), steps):
-        usual = np.sort(some)[len(some) // 2]
-        if usual > 0 and np.count_nonzero(np.abs(some - usual) <= 0.2 * usual) > _MOSTLY * len(
-            some
-        ):
-            return True
-    return False
+def are_alike(steps: NDArray[Any], within: float) -> bool:
+    """Whether nearly all steps are forward, and within a share of the usual one."""
+    usual = np.median(steps)
+    return bool(usual > 0 and np.mean(np.abs(steps - usual) <= within * usual) > _MOSTLY)
+
+
+def _is_even(values: NDArray[Any]) -> bool:
+    """Long strides even out rounding and jitter."""
+    return any(are_alike(np.diff(values[::stride]), 0.2) for stride in (1, len(values) // 50 + 1))
 
 
 def _wanders(values: NDArray[Any]) -> bool:
-    rises, falls = (
-        np.count_nonzero(values[1:] > values[:-1]),
-        np.count_nonzero(values[1:] < values[:-1]),
-    )
+    rises = np.count_nonzero(values[1:] > values[:-1])
+    falls = np.count_nonzero(values[1:] < values[:-1])
     return bool(min(rises, falls) > max(1, (1 - _MOSTLY) * (rises + falls)))
 
 
@@ -93,50 +111,51 @@ def _role(contents: Contents, name: str, is_first: bool) -> Role:
         return Role.LABEL if values.dtype.kind == "b" else Role.WORDS
     if contents.only_signals:
         return Role.SIGNAL
-    words, unit = Name.of(contents, name)
-    phrase = " ".join(words)
-    if (_TIME & {*words} and {*words} <= _TIME | _WITH_TIME) or unit == "?":
+    parts = Name.of(contents, name)
+    if parts.is_time:
         return Role.TIME
-    if len(contents.columns) == 1:
-        return Role.SIGNAL
     values = values[:_JUDGED]
-    if _LABEL.fullmatch(phrase) and not unit and _are_codes(values):
+    if _LABEL.fullmatch(parts.phrase) and not parts.unit and _are_codes(values):
         return Role.LABEL
-    if _wanders(values[:_GLANCE]) and _wanders(values):
+    wanders = _wanders(values[:_GLANCE]) and _wanders(values)
+    if len(contents.columns) == 1 or (wanders and not parts.hints_time):
         return Role.SIGNAL
     values = np.asarray(values[np.isfinite(values)], float)
-    if len(values) < 3 or _wanders(values):
+    if len(values) < 3:
         return Role.SIGNAL
-    return _role_of_steady(values, words, unit, is_first)
+    if _wanders(values):  # times that are out of order still lie on a grid, one to a place
+        is_grid = parts.hints_time and are_alike(np.diff(np.sort(values)), 0.01)
+        return Role.EVEN_TIME if is_grid else Role.SIGNAL
+    return _role_of_steady(values, parts, is_first)
 
 
-def _role_of_steady(
-    values: NDArray[np.float64], words: list[str], unit: str, is_first: bool
-) -> Role:
-    """Of a column that nearly always moves one way, or not at all."""
-    steps, phrase = np.diff(values), " ".join(words)
-    in_time, moves = seconds_in(unit) is not None, np.mean(steps != 0) > 0.01
-    rises = moves and np.mean(steps > 0) > np.mean(steps < 0)
-    is_measured = bool(unit) and not in_time and unit.casefold() not in ("sequence", "samples", "#")
-    if not is_measured and moves and (_TIME & {*words} or (epoch_unit(values) and not words)):
-        one_way = (steps >= 0).all() or (steps <= 0).all()
-        if one_way or is_even(values):
-            return Role.TIME
+def _role_of_steady(values: NDArray[np.float64], name: Name, is_first: bool) -> Role:
+    """Of a column that nearly always moves one way, if at all."""
+    steps = np.diff(values)
+    ticks = steps[steps != 0]
+    if len(ticks) < 2:
+        return Role.SIGNAL
+    rises, is_even = np.mean(ticks > 0) > 0.5, _is_even(values)
+    if name.is_measured:
+        return Role.UNCLEAR if is_first and is_even else Role.SIGNAL
+    one_way = (ticks > 0).all() or (ticks < 0).all()
+    is_epoch = epoch_unit(values) and np.ptp(values) < 0.1 * values[0]
+    may_be_axis = not name.words or _PERHAPS_TIME.fullmatch(name.phrase)
+    if (one_way or is_even) and (_TIME & {*name.words} or (is_epoch and may_be_axis)):
+        return Role.TIME
     counts = np.mean(steps == 1) > _MOSTLY and (steps % 1 == 0).all()
-    hints = in_time or phrase == "t"
-    if not (is_measured or hints) and (counts or (rises and _INDEX.fullmatch(phrase))):
+    if not name.hints_time and (counts or (rises and _INDEX.fullmatch(name.phrase))):
         return Role.COUNT
-    if not (rises and is_even(values)):
-        is_axis = moves and (in_time or (is_first and not words and not unit))
-        if is_axis and is_even(values[::-1]) and in_time:
-            return Role.EVEN_TIME
-        steady = (steps > 0).all() or is_even(values[::-1]) or (in_time and (steps >= 0).all())
-        return Role.UNCLEAR if (is_axis or phrase == "t") and steady else Role.SIGNAL
-    if is_measured:
-        return Role.UNCLEAR if is_first else Role.SIGNAL
-    if hints or epoch_unit(values) or (is_first and (not words or _PERHAPS_TIME.fullmatch(phrase))):
-        return Role.EVEN_TIME
-    return Role.UNCLEAR
+    if is_even:
+        return Role.EVEN_TIME if name.hints_time or (is_first and may_be_axis) else Role.UNCLEAR
+    # It falls, or rises unevenly or in stairs. That is suspect only where times are expected.
+    is_stairs = len(ticks) > 3 and are_alike(ticks, 0.2)
+    is_steady = (steps > 0).all() or _is_even(values[::-1])
+    if name.hints_time or is_epoch:
+        return Role.UNCLEAR if one_way or is_stairs else Role.SIGNAL
+    return (
+        Role.UNCLEAR if not name.words and (is_stairs or (is_first and is_steady)) else Role.SIGNAL
+    )
 
 
 def _are_codes(values: NDArray[Any]) -> bool:
@@ -171,6 +190,9 @@ def find_roles(contents: Contents) -> dict[str, Role]:
         for name, role in roles.items():
             if role in (Role.EVEN_TIME, Role.UNCLEAR):
                 words, unit = Name.of(contents, name)
-                if words and not (seconds_in(unit) or epoch_unit(contents.columns[name])):
+                is_clock = seconds_in(unit) or (
+                    role is Role.UNCLEAR and epoch_unit(contents.columns[name])
+                )
+                if words and not is_clock:
                     roles[name] = Role.SIGNAL
     return roles

@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from attractorlab.checks.errors import InputError
 from attractorlab.io.contents import Contents, column_name
-from attractorlab.io.roles import CALENDAR, Name, Role, epoch_unit
+from attractorlab.io.roles import CALENDAR, Name, Role, are_alike, epoch_unit
 from attractorlab.io.settings import ReadingSettings
-from attractorlab.io.units import seconds_in
+from attractorlab.io.units import UNKNOWN_UNIT, seconds_in
 
 _SECOND, _DAY = np.timedelta64(1, "s"), 86400.0
 _SPREADSHEET_1970, _SPREADSHEET_2100 = 25_569, 73_051  # days
@@ -120,7 +120,7 @@ def find_times(
     for one in found if days else []:
         kind = contents.columns[one.columns[0]].dtype.kind
         if (
-            kind == "m" or contents.units.get(one.columns[0]) == "?"
+            kind == "m" or contents.units.get(one.columns[0]) == UNKNOWN_UNIT
         ):  # beside a date, 12:30 is clear
             of_day = one.seconds * (1 if kind == "m" else 60) % _DAY
             return _added([days[0], replace(one, seconds=of_day)])
@@ -178,7 +178,7 @@ def time_order(source: str, times: Times) -> slice | NDArray[np.intp] | None:
         return slice(None, None, -1)
     order = np.argsort(seconds, kind="stable")
     steps = np.diff(seconds[order])
-    if np.mean(np.abs(steps - np.median(steps)) < 0.01 * np.median(steps)) > 0.9 and steps.all():
+    if are_alike(steps, 0.01) and steps.all():
         return order  # each row has its own place on one even grid
     if (np.maximum.accumulate(seconds) - seconds).max() < _SLIGHT * np.ptp(
         seconds

@@ -4,6 +4,7 @@ import math
 import re
 from typing import NamedTuple
 
+UNKNOWN_UNIT = "?"  # of a time such as 12:30
 _SPELLINGS = {
     1e-15: "fs femtosecond",
     1e-12: "ps psec picosecond",

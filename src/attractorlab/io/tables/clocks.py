@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 
 from attractorlab.checks.errors import InputError
 from attractorlab.io.tables.cells import CLOCK, MISSING
+from attractorlab.io.units import UNKNOWN_UNIT
 
 _DAY = 86400.0
 _ORDERS = ("day-first", "month-first")
-UNKNOWN_UNIT = "?"
 
 
 class NotATimeError(ValueError):
