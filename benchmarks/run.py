@@ -16,6 +16,8 @@ USUAL = [
     "startup",
     "classifier",
     "identifier",
+    "novelty",
+    "timeline",
     "changes",
     "readers",
 ]

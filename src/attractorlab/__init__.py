@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from attractorlab.checks.errors import InputError as InputError
     from attractorlab.config.project import snakefile as snakefile
+    from attractorlab.figures.li_nara.animation import animate_chase as animate_chase
+    from attractorlab.figures.li_nara.chases import draw_chase as draw_chase
     from attractorlab.fingerprints.signal_distances import signal_distances as signal_distances
     from attractorlab.identification.error_rate import error_probability as error_probability
     from attractorlab.identification.error_rate import (
@@ -37,9 +39,11 @@ _HOMES = {
     "InputError": "checks.errors",
     "NoveltyDetector": "recordings.detector",
     "Reservoir": "reservoir.model",
+    "animate_chase": "figures.li_nara.animation",
     "chase": "tracking.chase",
     "coefficients": "reservoir.readout",
     "describe_changes": "recordings.changes.description",
+    "draw_chase": "figures.li_nara.chases",
     "error_probability": "identification.error_rate",
     "error_probability_interval": "identification.error_rate",
     "find_changes": "recordings.changes.search",

@@ -26,7 +26,7 @@ tracking:
   staying: {steps: 20000}
   coarse_grid: {connectivities: [16, 30, 51], step_lengths: [0.1, 0.5, 0.9]}
   scan: {start_distances: [50], capture_radii: [1, 2]}
-  repeats: 1
+  networks: 2
 robustness:
   repeats: 1
   sections: 2

@@ -49,21 +49,21 @@ def signal_samples(config):
 
 
 def section_count(config):
-    return len(config.signals.sources) * config.signals.sections
+    return config.signals.signal_count * config.signals.sections
 
 
 def signals_cost(wildcards, config=cfg):
-    work = len(config.signals.sources) * signal_samples(config)
+    work = config.signals.signal_count * signal_samples(config)
     return 300 + 8 * work + 60 * signal_samples(config), 2 + work / 2
 
 
 def statistics_cost(wildcards, config=cfg):
-    work = len(config.signals.sources) * signal_samples(config)
+    work = config.signals.signal_count * signal_samples(config)
     return 350 + 50 * signal_samples(config), 1 + work / 8
 
 
 def lyapunov_cost(wildcards):
-    return 400, 2 + len(cfg.signals.sources) * cfg.signals.lyapunov_samples / 7e5
+    return 400, 2 + cfg.signals.signal_count * cfg.signals.lyapunov_samples / 7e5
 
 
 def fit_seconds(sections, length, nodes):
@@ -103,7 +103,7 @@ def select_network_cost(wildcards):
 
 def time_constants_cost(wildcards):
     tuning, nodes = cfg.reservoir.tuning, cfg.reservoir.nodes
-    sections = len(cfg.signals.sources) * (tuning.sections + 2) * len(tuning.time_constants)
+    sections = cfg.signals.signal_count * (tuning.sections + 2) * len(tuning.time_constants)
     return fit_mb(cfg, nodes), 1 + fit_seconds(sections, cfg.signals.section_length, nodes)
 
 
@@ -157,11 +157,11 @@ def point_cost(point, before=None):
         )
     if point.measure == "carroll_claims":
         study = config.robustness
-        sections = len(config.signals.sources) * min(study.sections, config.signals.sections)
+        sections = config.signals.signal_count * min(study.sections, config.signals.sections)
         seconds = fit_seconds(sections, 2 * length + sum(study.lengths), nodes)
         seconds += sum(fit_seconds(sections, length, size) for size in study.nodes)
         return fit_mb(config, max(study.nodes)) + density_mb(), 5 + seconds
-    mb = fit_mb(config, nodes) + 8 * len(config.signals.sources) * signal_samples(config)
+    mb = fit_mb(config, nodes) + 8 * config.signals.signal_count * signal_samples(config)
     seconds = 0.04 + fit_seconds(section_count(config), length, nodes) + scoring_seconds(config)
     signals, network = point.parts[:2]
     if point.arguments["generation"] and not (before and before.parts[0] == signals):

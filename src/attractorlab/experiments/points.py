@@ -9,6 +9,7 @@ from attractorlab.caching.keys import digest, named_files
 from attractorlab.config.arguments import network_arguments, robustness_arguments, score_arguments
 from attractorlab.config.schema import Config
 from attractorlab.config.variants import varied
+from attractorlab.tracking.settings import MeanSuccessSettings
 
 # Starting a job takes over a second, so a batch should hold about this many seconds of work.
 BATCH_SECONDS = 20
@@ -27,7 +28,7 @@ def _error_probability(config: Config, base: Config) -> dict[str, Any]:
 
 
 def _success_rate(config: Config, base: Config) -> dict[str, Any]:
-    used = ("network", "networks", "chase", "trajectories", "coarse_grid")
+    used = MeanSuccessSettings.model_fields
     return {"seed": config.seed, "settings": {key: getattr(config.tracking, key) for key in used}}
 
 
@@ -36,8 +37,9 @@ def _carroll_claims(config: Config, base: Config) -> dict[str, Any]:
 
 
 def _li_nara_claims(config: Config, base: Config) -> dict[str, Any]:
-    unused = {"grid", "scan", "targets", "samples"}
-    return {"seed": config.seed, "settings": config.tracking.model_dump(exclude=unused)}
+    unused = {"scan", "targets", "samples", "connectivities_per_job"}
+    settings = config.tracking.model_dump(exclude=unused)
+    return {"seed": config.seed, "settings": settings | {"grid": settings["coarse_grid"]}}
 
 
 class Measure(NamedTuple):
