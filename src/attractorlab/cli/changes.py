@@ -1,15 +1,20 @@
-"""``attractorlab changes``: where a long run changed."""
+"""``attractorlab changes``: where a run changed, and how."""
 
 import argparse
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from attractorlab.checks.errors import InputError
 from attractorlab.cli import options
 
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from attractorlab.io.recording import Recording
+
 
 def add_parser(subparsers: Any) -> None:
-    about = "Find where a recording's dynamics changed. Samples are counted from 0."
+    about = "Find where a recording changed, and say how. Samples are counted from 0."
     parser = options.add_command(subparsers, "changes", about, "long_run.csv")
     parser.add_argument("file", metavar="FILE", type=Path, help="a recording")
     options.add_plot(parser, "NAME-changes.png, here")
@@ -19,26 +24,51 @@ def add_parser(subparsers: Any) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     from attractorlab.cli import output
-    from attractorlab.io.recording import as_array
-    from attractorlab.io.signals import read_signals
-    from attractorlab.recordings.changes.search import find_changes
+    from attractorlab.io.recording import as_array, read_signals
+    from attractorlab.recordings.changes.description import described
+    from attractorlab.recordings.changes.run import checked_channels
 
     file = arguments.file
     plot = options.plot_path(arguments, Path(f"{file.stem}-changes.png"), [file])
     with output.working("Searching"):
-        recording = read_signals(file, options.reading_of(arguments))
+        recording, *others = read_signals(file, options.reading_of(arguments)).series()
+        if others:
+            raise InputError(f"{file}: holds {len(others) + 1:,} separate series, not one run")
         try:
-            samples = find_changes(recording.values)
+            changes = described(checked_channels(recording.values), recording.channels)
         except InputError as error:
             raise InputError(f"{file}: {error}") from error
+    output.note_reading([recording.summary])
     output.note_gaps(recording.source, int(recording.gaps.sum()))
-    times = recording.times(samples)
-    seconds = [None] * len(samples) if times is None else times.tolist()
-    output.print_table(["sample", "time_s"], zip(samples.tolist(), seconds, strict=True))
-    if not len(samples):
+    columns = _columns(changes, recording)
+    output.print_table(list(columns), zip(*columns.values(), strict=True))
+    if changes.empty:
         output.note("No change found.")
     if plot:
         from attractorlab.figures.recordings.trace import draw_changes
 
-        places = samples if times is None else times
-        output.save_plot(draw_changes(as_array(recording), places.tolist()), plot)
+        if recording.times(slice(1)) is None:
+            changes = changes.assign(time=changes["sample"], stop_time=changes["stop"])
+        else:
+            changes = changes.assign(time=columns["time_s"], stop_time=columns["stop_s"])
+        output.save_plot(draw_changes(as_array(recording), changes), plot)
+
+
+def _columns(changes: "pd.DataFrame", recording: "Recording") -> dict[str, list[Any]]:
+    def seconds(column: str) -> list[Any]:
+        times = recording.times(changes[column].to_numpy().clip(max=recording.values.shape[1] - 1))
+        return [None] * len(changes) if times is None else times.tolist()
+
+    dates = recording.dates(changes["sample"].to_numpy())
+    return {
+        "sample": changes["sample"].tolist(),
+        "time_s": seconds("sample"),
+        **({} if dates is None else {"date": dates}),
+        "kind": changes["kind"].tolist(),
+        "strength": changes["strength"].round(2).tolist(),
+        "channels": ["; ".join(names) for names in changes["channels"]],
+        **{
+            key: changes[key].tolist() for key in ("seen_in", "state_before", "state_after", "stop")
+        },
+        "stop_s": seconds("stop"),
+    }

@@ -1,20 +1,31 @@
 """A recording over time, and where it changed."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import xarray as xr
+from matplotlib.figure import Figure
 
 from attractorlab.figures.recordings.labels import short
-from attractorlab.figures.style import BLUE, PAGE, RED, Plate, panels, styled
+from attractorlab.figures.style import (
+    BLUE,
+    GREY,
+    ORANGE,
+    PAGE,
+    RED,
+    CaptionedFigure,
+    panels,
+    styled,
+)
 
 MOST_CHANNELS = 8
 _COLUMNS = 2000  # a longer signal is drawn as the range within each of these
 _CLOSE_UP = 300
+_NARROWEST_NAMED = 0.07  # of the run; a briefer state has no room for the word before its number
 
 
-def _trace(axes: Any, times: Any, values: Any) -> None:
+def draw_trace(axes: Any, times: Any, values: Any) -> None:
     if len(times) <= 2 * _COLUMNS:
         axes.plot(times, values, color=BLUE, linewidth=0.6)
     else:
@@ -24,19 +35,22 @@ def _trace(axes: Any, times: Any, values: Any) -> None:
     axes.margins(x=0)
 
 
-def _time_label(recording: xr.DataArray) -> str:
+def time_label(recording: xr.DataArray) -> str:
     return "time (s)" if "units" in recording["time"].attrs else "sample"
 
 
+_trace, _time_label = draw_trace, time_label
+
+
 @styled
-def draw(recording: xr.DataArray) -> Plate:
+def draw(recording: xr.DataArray) -> CaptionedFigure:
     shown = recording.isel(channel=slice(MOST_CHANNELS))
     count, times = shown.sizes["channel"], shown["time"].values
     figure, grid = panels(
         count,
         2,
         width=PAGE,
-        height=0.8 + 1.2 * count,
+        height=1 + 1.4 * count,
         squeeze=False,
         sharex="col",
         width_ratios=[2, 1],
@@ -44,29 +58,66 @@ def draw(recording: xr.DataArray) -> Plate:
     for (whole, start), name, values in zip(
         grid, shown["channel"].values, shown.values.T, strict=True
     ):
-        _trace(whole, times, values)
-        _trace(start, times[:_CLOSE_UP], values[:_CLOSE_UP])
+        draw_trace(whole, times, values)
+        draw_trace(start, times[:_CLOSE_UP], values[:_CLOSE_UP])
         whole.set_ylabel(short(name, 20))
     grid[0, 0].set_title(short(recording.attrs["source"], 60))
     grid[0, 1].set_title(f"the first {min(_CLOSE_UP, len(times))} samples")
     for axes in grid[-1]:
-        axes.set_xlabel(_time_label(recording))
+        axes.set_xlabel(time_label(recording))
     found = f"{count} of {recording.sizes['channel']} channels, with {len(times):,} samples each."
-    return Plate(figure, "The recording as it was read", found)
+    return CaptionedFigure(figure, "The recording as it was read", found)
+
+
+def channel_panels(recording: xr.DataArray) -> tuple[Figure, list[Any]]:
+    """One panel for each of the first channels, over a shared time."""
+    shown = recording.isel(channel=slice(MOST_CHANNELS))
+    count = shown.sizes["channel"]
+    height = 1.3 + min(1.5 * count, 8)
+    figure, grid = panels(count, width=PAGE, height=height, squeeze=False, sharex=True)
+    for (axes,), name, values in zip(grid, shown["channel"].values, shown.values.T, strict=True):
+        draw_trace(axes, shown["time"].values, values)
+        axes.set_ylabel(short(name, 20 if count < 5 else 12))
+    grid[-1, 0].set_xlabel(time_label(recording))
+    return figure, list(grid[:, 0])
 
 
 @styled
-def draw_changes(recording: xr.DataArray, changes: Sequence[float]) -> Plate:
-    """``changes`` are in the units of the recording's time."""
-    shown = recording.isel(channel=slice(MOST_CHANNELS))
-    count = shown.sizes["channel"]
-    figure, grid = panels(count, width=PAGE, height=0.8 + 1.2 * count, squeeze=False, sharex=True)
-    for (axes,), name, values in zip(grid, shown["channel"].values, shown.values.T, strict=True):
-        _trace(axes, shown["time"].values, values)
-        axes.set_ylabel(short(name, 20))
-        for time in changes:
-            axes.axvline(time, color=RED, linewidth=1.5)
+def draw_changes(recording: xr.DataArray, changes: pd.DataFrame) -> CaptionedFigure:
+    """``changes`` as from ``describe_changes``, with ``time`` and ``stop_time`` in the units of the
+    recording's time. Of many channels, those that carry the strongest changes are drawn."""
+    names = recording["channel"].values.tolist()
+    carriers = [name for some in changes.sort_values("strength")["channels"][::-1] for name in some]
+    shown = sorted(map(names.index, list(dict.fromkeys([*carriers, *names]))[:MOST_CHANNELS]))
+    figure, column = channel_panels(recording.isel(channel=shown))
+    marks = {}
+    for axes, channel in zip(column, shown, strict=True):
+        for change in changes.itertuples():
+            if names[channel] not in change.channels:  # type: ignore[operator]
+                mark = axes.axvline(change.time, color=GREY, linestyle=":")
+                marks["change in another channel"] = mark
+            elif change.kind == "step":
+                marks["step"] = axes.axvline(change.time, color=RED, linewidth=1.5)
+            else:
+                span = change.time, change.stop_time
+                fill = {"facecolor": (ORANGE, 0.3), "edgecolor": ORANGE, "zorder": 3}
+                marks["drift"] = axes.axvspan(*span, **fill)
+    if marks:
+        figure.legend(marks.values(), marks, loc="outside lower right", ncols=3)
+        _name_states(column[0], changes)
     found = f"{len(changes) or 'no'} change{'' if len(changes) == 1 else 's'} found"
-    grid[0, 0].set_title(f"{short(recording.attrs['source'], 60)}: {found}")
-    grid[-1, 0].set_xlabel(_time_label(recording))
-    return Plate(figure, "Where the dynamics changed", f"{found.capitalize()}.")
+    some = f" ({len(shown)} of {len(names)} channels drawn)" * (len(shown) < len(names))
+    figure.suptitle(f"{short(recording.attrs['source'], 60)}: {found}{some}", size="medium")
+    return CaptionedFigure(figure, "Where the signal changed", f"{found.capitalize()}.")
+
+
+def _name_states(axes: Any, changes: pd.DataFrame) -> None:
+    first, last = axes.get_xlim()
+    starts, stops = np.r_[first, changes["stop_time"]], np.r_[changes["time"], last]
+    states, shares = np.r_[0, changes["state_after"]], (stops - starts) / (last - first)
+    lasts = shares > 0.01
+    words = np.where(shares > _NARROWEST_NAMED, "state ", "") + states.astype(str)
+    above = axes.secondary_xaxis("top")
+    above.set_ticks(((starts + stops) / 2)[lasts], words[lasts])
+    above.tick_params(length=0)
+    above.spines[:].set_visible(False)
