@@ -52,6 +52,7 @@ rule time_constants:
         f"{results}/benchmarks/time_constants.tsv"
     conda:
         environment
+    threads: 4
     resources:
         **needs(time_constants_cost),
     params:
@@ -83,6 +84,7 @@ rule coefficients:
     priority: 20
     conda:
         environment
+    threads: 2
     resources:
         **needs(coefficients_cost),
     params:

@@ -1,6 +1,6 @@
 """Next-generation reservoir computing: an example of a function from sections to features.
 
-Gauthier, Bollt, Griffith and Barbosa, Nature Communications 12, 5564 (2021), replace the
+Gauthier, Bollt, Griffith and Barbosa (2021, doi:10.1038/s41467-021-25801-2) replace the
 reservoir's states by a constant, a few delayed samples and their products. As with Carroll's
 reservoir, the fingerprint here is the readout that predicts the signal from them.
 """
