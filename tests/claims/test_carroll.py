@@ -199,3 +199,10 @@ def test_a_value_that_the_config_lacks_is_said_to_be_unmeasured():
     row = judge_claims(**evidence).sel(name="noise")
     assert row.verdict == "inconclusive"
     assert "lacks noise 0.2" in row.found.item()
+
+
+def test_a_system_without_an_exponent_is_not_called_chaotic():
+    evidence = as_the_paper_says()
+    evidence["lyapunov"] = evidence["lyapunov"].drop_sel(signal="F")
+    found = judge_claims(**evidence).sel(name="chaotic")
+    assert (found.value, found.verdict) == (0.1, "inconclusive")

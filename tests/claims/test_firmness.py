@@ -1,21 +1,22 @@
-from attractorlab.claims.firmness import firmness_table, gather_variants
-from attractorlab.claims.verdicts import Claim, exactly, judge
+import pandas as pd
 
-CLAIMS = [
-    Claim(f"over_{n}", "1", f"Over {n}", "x", lambda x, n=n: exactly(x, x > n)) for n in (0, 5)
-]
+from attractorlab.claims.firmness import firmness_table
 
 
 def test_repeats_are_counted_and_turning_assumptions_named():
-    def variants(**values):
-        return {label: judge("Paper", CLAIMS, x, {}) for label, x in values.items()}
-
-    paper = {
-        "baseline": variants(ours=6),
-        "repeat": variants(a=4, b=7, c=9),
-        "assumption": variants(mild=8, harsh=1),
+    kinds = {
+        "baseline": {"ours": 6},
+        "repeat": {"a": 4, "b": 7, "c": 9},
+        "assumption": {"mild": 8, "harsh": 1},
     }
-    table = firmness_table(gather_variants([paper]))
+    rows = [
+        (f"over_{n}", kind, variant, x, "holds" if x > n else "fails")
+        for kind, variants in kinds.items()
+        for variant, x in variants.items()
+        for n in (0, 5)
+    ]
+    entries = pd.DataFrame(rows, columns=["name", "kind", "variant", "value", "verdict"])
+    table = firmness_table(entries.assign(paper="Paper", figure="1", claim="Over").to_xarray())
     columns = [
         "repeats",
         "holds",

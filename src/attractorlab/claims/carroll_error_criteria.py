@@ -27,7 +27,7 @@ def _fewer(errors: xr.DataArray, *others: xr.DataArray) -> Finding:
 
 def tells_apart(e: Evidence) -> Finding:
     errors, systems = e.errors(None), e.point.sizes["system"]
-    often = f"1 in {float(f'{1 / p:.2g}'):,g} comparisons" if (p := errors.item(0)) else "none"
+    often = f"1 in {float(f'{1 / p:.2g}'):,g} comparisons" if (p := errors.item(0)) else "none seen"
     return below(_bounded(e, errors), 0.01).saying(
         f"The error rate among {systems} systems is {_rate(errors)} ({often}), where guessing "
         f"would give {1 - 1 / systems:.2f}."

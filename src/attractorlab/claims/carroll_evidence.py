@@ -28,6 +28,14 @@ def by_system(data: Data, reading: str = DEFAULT_READING) -> Data:
     return data.isel(signal=lineups(data)[reading]).swap_dims(signal="system")
 
 
+def exponents(lyapunov: xr.Dataset, statistics: xr.Dataset) -> xr.Dataset:
+    """Those of the signals that were made, which need not be all or only those configured."""
+    labels = statistics.signal
+    return (
+        lyapunov.reset_coords(drop=True).reindex(signal=labels.values).assign_coords(labels.coords)
+    )
+
+
 @dataclass(frozen=True)
 class Evidence:
     statistics: xr.Dataset
@@ -42,7 +50,8 @@ class Evidence:
     def sprott(self, *needed: str) -> xr.Dataset:
         """The statistics of those systems that are the paper's."""
         systems = by_system(self.statistics, self.reading)
-        systems = systems.isel(system=systems.is_sprott.values.astype(bool))
+        # Signals from a user's own rule need not say.
+        systems = systems.isel(system=np.flatnonzero(systems.get("is_sprott", [])))
         if missing := set(needed) - set(systems.system.values):
             raise NotMeasured(f"Sprott's system {min(missing)}")
         return systems

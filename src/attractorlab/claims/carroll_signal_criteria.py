@@ -3,7 +3,7 @@
 import numpy as np
 import xarray as xr
 
-from attractorlab.claims.carroll_evidence import Evidence, by_system, decimal
+from attractorlab.claims.carroll_evidence import Evidence, by_system, exponents
 from attractorlab.claims.verdicts import (
     FAILS,
     HOLDS,
@@ -24,10 +24,10 @@ _SECTIONS_FOR_PERCENTILES = 20  # with fewer, a value past them all may yet be w
 
 
 def chaotic(e: Evidence) -> Finding:
-    systems = by_system(e.lyapunov, e.reading).dropna("system", subset=["exponent"])
-    if not systems.sizes["system"]:
+    systems = by_system(exponents(e.lyapunov, e.statistics), e.reading).sortby("exponent")
+    if systems.exponent.isnull().all():
         raise NotMeasured("a system with known equations")
-    systems = systems.sortby("exponent")
+    # An unknown exponent sorts last, and is inconclusive.
     ends = zip(*(systems[f"exponent{end}"].values for end in ("", "_low", "_high")), strict=True)
     findings = [above(Estimate(*map(float, each)), 0.005) for each in ends]
     clear = sum(finding.verdict == HOLDS for finding in findings)
@@ -65,7 +65,7 @@ def others_cross(e: Evidence) -> Finding:
     of_c = all_of(_among_sections(c.section_crossing, 33), _among_sections(c.section_minimum, 5))
     departing = outside + (of_c.verdict == FAILS)
     return all_of(exactly(departing, not departing), of_c).saying(
-        f"{others.size - outside} of the {others.size} other systems cross at 2 to 6. C crosses at "
+        f"Of the {others.size} others, {others.size - outside} drop below 0 at 2 to 6. C does at "
         f"{c.crossing.item():g} ({np.quantile(c.section_crossing, 0.05, method='nearest'):g} to "
         f"{np.quantile(c.section_crossing, 0.95, method='nearest'):g} in nine sections of ten), "
         f"with its first minimum at {c.minimum.item():g}."
@@ -119,10 +119,12 @@ def same_best(e: Evidence) -> Finding:
     best = errors.idxmin("time_constant")
     spread = _over_sections(e, abs(best - best.median("system")).max("system"))
     measured, on_edge = best.isel(resample=0), _on_edge(best, errors)
-    return _unless_vacuous(below(spread, 2 + _ROUNDING), on_edge).saying(
-        f"The best λ run from {decimal(measured.min())} to {decimal(measured.max())}; "
-        f"{on_edge or 'none'} of the {measured.size} lie at an end of the sweep."
-    )
+    found = f"The best λ run from {measured.min():g} to {measured.max():g}"
+    if measured.min() == measured.max():
+        found = f"Every system's best λ is {measured.min():g}"
+    if on_edge:
+        found += f", but for {on_edge} of {measured.size} that is only where the sweep ends"
+    return _unless_vacuous(below(spread, 2 + _ROUNDING), on_edge).saying(f"{found}.")
 
 
 def single_step(e: Evidence) -> Finding:

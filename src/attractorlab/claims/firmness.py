@@ -3,30 +3,9 @@
 import pandas as pd
 import xarray as xr
 
-from attractorlab.claims.table import joined
 from attractorlab.claims.verdicts import FAILS, HOLDS, INCONCLUSIVE
 
 BASELINE, REPEAT, ASSUMPTION = "baseline", "repeat", "assumption"
-
-
-def gather_variants(papers: list[dict[str, dict[str, xr.Dataset]]]) -> xr.Dataset:
-    """One entry for each claim in each variant. Each paper maps a kind to its labelled variants."""
-    frames = [
-        joined([judged]).assign(kind=kind, variant=label)
-        for paper in papers
-        for kind, variants in paper.items()
-        for label, judged in variants.items()
-    ]
-    described = next(iter(papers[0][BASELINE].values()))
-    long_names = {
-        name: described[name].long_name
-        for name in ("paper", "name", "figure", "claim", "value", "low", "high", "verdict")
-    }
-    long_names |= {"kind": "baseline, repeat or assumption", "variant": "the network or assumption"}
-    table = pd.concat(frames)
-    return xr.Dataset(
-        {c: ("entry", table[c].tolist(), {"long_name": text}) for c, text in long_names.items()}
-    )
 
 
 def firmness_table(variants: xr.Dataset, note: str = "") -> pd.DataFrame:

@@ -13,7 +13,7 @@ def joined(papers: list[xr.Dataset]) -> pd.DataFrame:
     """One row a claim, with the columns of ``verdicts.CLAIM_COLUMNS``, and ``statistic``."""
     frames = [paper.drop_dims("entry").to_dataframe().reset_index() for paper in papers]
     table = pd.concat(frames, ignore_index=True)
-    return table.assign(statistic=table.measured + "; passes if " + table.passes, readings="")
+    return table.assign(statistic=table.measured + "; passes if " + table.passes)
 
 
 def readings_table(papers: list[xr.Dataset]) -> pd.DataFrame:

@@ -36,10 +36,9 @@ class Claim(Generic[Evidence]):
     text: str  # what the paper claims
     measured: str  # the one quantity that ``value`` is, whatever the verdict
     test: Callable[[Evidence], Finding]
-    shown_in: str = ""
     _: KW_ONLY
-    passes: str = ""  # what that quantity must be for the claim to hold
-    figures: tuple[str, ...] = ()  # ours that show the evidence, such as "carroll/fig05"
+    passes: str  # what that quantity must be for the claim to hold
+    figures: tuple[str, ...]  # ours that show the evidence, such as "carroll/fig05"
     main: bool = False  # the paper's main claim
     revised: bool = False  # † the criterion was set after seeing results
 
@@ -120,8 +119,6 @@ def judge(
 
     ``claims.table`` turns the two into tables.
     """
-    if isinstance(assumptions, Mapping):
-        assumptions = [Assumption("Another reading?", "the defaults", assumptions)]
     rows, entries = [], []
     for claim in claims:
         default = tested(claim, evidence)
@@ -142,7 +139,6 @@ def judge(
                 **_columns(default, claim.figures),
                 "verdict": DEPENDS if split else default.verdict,
                 "default_verdict": default.verdict,
-                "shown_in": claim.shown_in or claim.figure,
             }
         )
         entries += readings
@@ -205,7 +201,6 @@ CLAIM_COLUMNS = {
     **_FINDING,
     "verdict": "verdict over all readings",
     "default_verdict": "verdict under the default reading",
-    "shown_in": "number of our figure that shows it",
 }
 READING_COLUMNS = {
     "question": "what the paper leaves open",

@@ -60,7 +60,7 @@ def error_axis(axes: Axes, errors: xr.Dataset) -> None:
     seen = errors.error_probability.values > 0
     highs = errors.error_probability_high.values
     least = errors.error_probability.values[seen].min() if seen.any() else highs.min()
-    floor = 10.0 ** math.floor(math.log10(least / 2))
+    floor = 10.0 ** math.floor(math.log10(least / 1.5))
     log_axis(axes, floor, min(1.2, max(12 * floor, 1.3 * highs[seen].max(initial=0))))
     if not seen.all():
         axes.set_yticklabels(["0", *(label.get_text() for label in axes.get_yticklabels()[1:])])

@@ -66,7 +66,11 @@ def judge_variant(
         "delay": sweep_delay(found, found.delay.values.tolist(), distance, seed),
         "added_delay": sweep_added_delay(found, statistics, _ADDED_DELAYS, setup.comparison, seed),
     }
-    swept: dict[str, Sequence[float]] = {"length": grid.lengths, "nodes": grid.nodes, "noise": _NOISE}
+    swept: dict[str, Sequence[float]] = {
+        "length": grid.lengths,
+        "nodes": grid.nodes,
+        "noise": _NOISE,
+    }
     for name, values in swept.items():
         methods = [method for method in setup.methods(name) if method != "control"]
         points = [point(methods, centre | {name: value}) for value in values]

@@ -30,7 +30,8 @@ class Sweep(NamedTuple):
 def _lines(errors: xr.Dataset) -> dict[str, dict[str, Any]]:
     if "method" in errors.dims:
         return method_lines(errors["method"].values)
-    return {"": {"label": "reservoir", "color": BLUE, "marker": "o"}}
+    label = "own delay" if "delay_rule" in errors.dims else None
+    return {"": {"label": label, "color": BLUE, "marker": "o"}}
 
 
 def _of(errors: xr.Dataset, method: str) -> xr.Dataset:
@@ -38,13 +39,13 @@ def _of(errors: xr.Dataset, method: str) -> xr.Dataset:
 
 
 def _extremes(errors: xr.Dataset, sweep: Sweep) -> str:
-    """Such as "least (0.001) at τ = 4, 5 and greatest (0.2) at τ = 0"."""
+    """Such as "least (0.001) at τ = 4 or 5 and greatest (0.2) at τ = 0"."""
     p, x = errors.error_probability.values, errors[sweep.dimension].values
     if p.min() == p.max():
         return f"{decimal(p.min())} throughout"
     return " and ".join(
         f"{word} ({decimal(value)}) at {sweep.symbol} = "
-        + ", ".join(f"{place:g}" for place in x[p == value])
+        + " or ".join(f"{place:,g}".replace("-", "−") for place in x[p == value])
         for word, value in (("least", p.min()), ("greatest", p.max()))
     )
 
@@ -63,7 +64,7 @@ def _as_in_the_paper(errors: xr.Dataset, sweep: Sweep, scores: xr.Dataset) -> Ca
     found = [
         f"Among {scores.sizes['system']} systems, with 95% bands.",
         *(
-            f"{'With ' + line['label'] + ', ' if len(lines) > 1 else ''}P_E is "
+            f"{line['label'].capitalize() + ': ' if len(lines) > 1 else ''}P_E is "
             f"{_extremes(_of(errors, method), sweep)}."
             for method, line in lines.items()
         ),
@@ -96,7 +97,7 @@ def _with_our_additions(errors: xr.Dataset, sweep: Sweep) -> CaptionedFigure:
             error_curve(axes, _of(own, method), **line)
         if "delay_rule" in errors.dims:
             dashed = {"linestyle": "--", "markerfacecolor": "white"}
-            dashed["label"] = f"{lines[main]['label']}, common delay"
+            dashed["label"] = f"{lines[main]['label']}, common delay" if main else "common delay"
             common = _of(errors.isel(reading=index, delay_rule=1), main)
             error_curve(axes, common, **lines[main] | dashed)
         found.append(f"With {name}, the reservoir's P_E is {_extremes(_of(own, main), sweep)}.")

@@ -3,6 +3,7 @@
 import numpy as np
 import xarray as xr
 
+from attractorlab.claims.carroll_evidence import exponents
 from attractorlab.figures.style import (
     BLUE,
     GREY,
@@ -16,6 +17,7 @@ from attractorlab.figures.style import (
 
 
 def draw_systems(statistics: xr.Dataset, lyapunov: xr.Dataset) -> CaptionedFigure:
+    lyapunov = exponents(lyapunov, statistics)
     names, last = statistics.signal.values, statistics.lag.item(-1)
     rows, exponent = np.arange(len(names)), lyapunov.exponent
     low, high = np.quantile(statistics.section_crossing, [0.05, 0.95], axis=1, method="nearest")

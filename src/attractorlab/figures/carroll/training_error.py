@@ -8,6 +8,7 @@ from attractorlab.claims.carroll_evidence import ALIGNMENTS, by_system, decimal
 from attractorlab.figures.style import (
     BLUE,
     GREY,
+    ORANGE,
     PAGE,
     RED,
     CaptionedFigure,
@@ -19,6 +20,7 @@ from attractorlab.figures.style import (
 from attractorlab.statistics.intervals import with_interval
 
 _LABEL = "Time constant λ"
+_CURVES = {"training_error": ("after", BLUE), "training_error_before": ("before", ORANGE)}
 
 
 def _mean(errors: xr.Dataset, alignment: str) -> xr.Dataset:
@@ -37,6 +39,8 @@ def _least(errors: xr.Dataset, alignment: str) -> str:
     mean = _mean(errors, alignment)[alignment]
     if mean.isnull().all():
         return f"With {ALIGNMENTS[alignment]}, some system diverges at every λ."
+    if not errors.substeps:
+        return f"With {ALIGNMENTS[alignment]}, the mean is {decimal(mean.min())}."
     best = mean.idxmin().item()
     edge = ", the end of the sweep" * (best in mean.time_constant.values[[0, -1]])
     return (
@@ -69,31 +73,39 @@ def draw_training_error(errors: xr.Dataset) -> CaptionedFigure:
 
 def draw_training_readings(errors: xr.Dataset) -> CaptionedFigure:
     systems, x = by_system(errors).isel(resample=0), errors.time_constant.values
-    figure, (*both, right) = panels(1, 3, width=PAGE + 1, height=3.6)
-    titles = ("(a) Fitted after it is taken in", "(b) Fitted before")
-    for axes, alignment, title in zip(both, ALIGNMENTS, titles, strict=True):
+    figure, (both, (left, right)) = panels(2, 2, width=PAGE, height=6.2)
+    for letter, axes, alignment in zip("ab", both, ALIGNMENTS, strict=True):
+        when, colour = _CURVES[alignment]
         each = systems[alignment].transpose("time_constant", ...)
         _error_axis(axes, each)
         axes.plot(x, each, color=GREY, linewidth=0.5)[0].set_label("each system")
         best = each.fillna(np.inf).argmin("time_constant").values
         axes.plot(x[best], each.min("time_constant"), "k.", label="its least")
-        band(axes, x, *_mean(errors, alignment).data_vars.values(), linewidth=2.5, label="mean")
-        axes.set_title(title)
+        mean = _mean(errors, alignment)
+        band(axes, x, *mean.data_vars.values(), color=colour, linewidth=2.5)
+        axes.set_title(f"({letter}) Each sample fitted {when} it is taken in")
+        relative = mean[alignment] / mean[alignment].min()
+        left.plot(x, relative, "o-", color=colour, markersize=3.5, label=f"mean, {when}")
+    left.set(xlabel=_LABEL, ylabel="Mean $E_T$ over its least", ylim=(0.8, 5), xlim=axes.get_xlim())
+    left.set_title("(c) Where the mean is least")
+    both[0].legend()
+    left.legend()
     diverged = systems.single_step_error.isnull().sum("system")
     right.plot(x, diverged, "s--", color=RED, markerfacecolor="white", label="one step a sample")
     ours = systems.training_error.isnull().sum("system")
-    right.plot(x, ours, "o-", color=BLUE, markersize=3.5, label="our substeps")
-    right.set(xlabel=_LABEL, ylabel="Systems that diverge", title="(c) Stability")
+    right.plot(x, ours, "o-", color=GREY, markersize=3.5, label="our substeps")
+    right.set(
+        xlabel=_LABEL, ylabel="Systems that diverge", title="(d) Stability of the integration"
+    )
     right.locator_params("y", integer=True, min_n_ticks=1)
-    handles = [line for axes in (both[0], right) for line in axes.get_legend_handles_labels()[0]]
-    figure.legend(handles=handles, loc="outside lower center", ncols=5)
+    right.legend()
     near = abs(x - 7).argmin()
     return CaptionedFigure(
         figure,
         "Training error against the time constant, under other readings",
         "The paper does not say whether the readout fits a sample from the nodes' state after or "
         f"before they take it in. (a) {_least(errors, 'training_error')} (b) "
-        f"{_least(errors, 'training_error_before')} {_steps(errors)} (c) With the paper's one "
+        f"{_least(errors, 'training_error_before')} {_steps(errors)} (d) With the paper's one "
         f"step, {diverged.item(near)} of {systems.sizes['system']} systems diverge at "
         f"λ = {x[near]:g}.",
         table=table_of(systems),

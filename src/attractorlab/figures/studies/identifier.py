@@ -56,8 +56,8 @@ def _confusion(scores: xr.Dataset) -> CaptionedFigure:
     point = scores.isel({"delay_rule": 0, **second})
     names, shown = scores.system.values, most_confused(point.confusion.values)
     lines, room = method_lines(scores["method"].values), label_room(names[shown])
-    rows, scale = math.ceil((len(lines) + 1) / 3), LogNorm(1e-3, 1)
-    figure, grid = panels(rows, 3, width=PAGE + 1 + 3 * room, height=rows * (3.2 + room))
+    rows, scale = math.ceil(len(lines) / 3), LogNorm(1e-3, 1)
+    figure, grid = panels(rows, 3, width=PAGE + 2 + 3 * room, height=rows * (3.2 + room))
     for index, (axes, (method, line)) in enumerate(zip(grid.flat, lines.items(), strict=False)):
         one = point.sel({"method": method})
         image = system_map(axes, one.confusion.values[np.ix_(shown, shown)], names[shown], scale)
@@ -65,8 +65,7 @@ def _confusion(scores: xr.Dataset) -> CaptionedFigure:
         axes.set(title=title, xlabel="Taken for", ylabel="True system")
     for axes in grid.flat[len(lines) :]:
         axes.axis("off")
-    bar = grid.flat[len(lines)].inset_axes((0.2, 0.05, 0.07, 0.9))
-    figure.colorbar(image, cax=bar, label="Share of comparisons", extend="min")
+    figure.colorbar(image, ax=grid, label="Share of comparisons", extend="min", shrink=0.6)
     recalled = np.diag(point.confusion.sel({"method": _OURS}))
     cut = f" The {len(shown)} most confused of {len(names)} systems are drawn."
     return CaptionedFigure(
