@@ -1,5 +1,7 @@
 # The table of claims, and the report.
 
+import os
+
 papers = expand(f"{results}/cache/claims/{{paper}}.nc", paper=["carroll", "li_nara"])
 
 
@@ -37,3 +39,50 @@ rule published:
         rules.experiments.input,
         rules.targets.input,
         rules.recordings.input,
+
+
+def report_settings(wildcards):
+    # An importing workflow may have renamed the rules, but not their logs.
+    documented = {
+        rule.log[0]
+        .removeprefix(f"{results}/logs/")
+        .split("/")[0]
+        .removesuffix(".log"): rule.docstring
+        for rule in workflow.rules
+        if rule.log and rule.docstring
+    }
+    return dict(
+        templates=sorted(project.glob("workflow/report/*.*")),
+        method_pages=[project / "docs/identification.md", project / "docs/tracking.md"],
+        config=cfg.model_dump(mode="json"),
+        published=[os.path.relpath(file, results) for file in rules.published.input],
+        rule_words={name: text.strip().partition("\n")[0] for name, text in documented.items()},
+    )
+
+
+rule html_report:
+    """One page with the verdicts and the figures, which needs no other file."""
+    input:
+        rules.published.input,
+        papers=papers,
+        variants=[f"{results}/extended/robustness.nc"] * cfg.studies.robustness,
+        figure_files=[
+            file for file in rules.published.input if file.startswith(f"{results}/figures/")
+        ],
+        success=f"{results}/tracking/success_rate.nc",
+        key=key("html_report", "report.page:render", report_settings),
+    output:
+        f"{results}/report.html",
+    log:
+        f"{results}/logs/html_report.log",
+    benchmark:
+        f"{results}/benchmarks/html_report.tsv"
+    localrule: True
+    conda:
+        environment
+    resources:
+        **needs(figures_cost),
+    params:
+        command=stage_command,
+    shell:
+        "{params.command:q} 2> {log:q}"

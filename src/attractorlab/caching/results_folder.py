@@ -88,6 +88,16 @@ class ResultsFolder:
         wanted.parent.mkdir(parents=True, exist_ok=True)
         return next(path for path in names if not os.path.lexists(path))
 
+    def jobs_behind(self, names: Iterable[str]) -> dict[str, Receipt]:
+        """The jobs that wrote these files, and all those before them."""
+        jobs: dict[str, Receipt] = {}
+        waiting = list(names)
+        while waiting:
+            if (job := self._maker.get(waiting.pop())) and job not in jobs:
+                jobs[job] = self.receipts[job]
+                waiting += jobs[job].inputs
+        return jobs
+
     def out_of_date(self, key_digest: Callable[[Receipt], str | None]) -> set[str]:
         """The files whose jobs, or any job before them, would now be asked something else."""
 
