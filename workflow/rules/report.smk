@@ -42,21 +42,13 @@ rule published:
 
 
 def report_settings(wildcards):
-    # An importing workflow may have renamed the rules, but not their logs.
-    documented = {
-        rule.log[0]
-        .removeprefix(f"{results}/logs/")
-        .split("/")[0]
-        .removesuffix(".log"): rule.docstring
-        for rule in workflow.rules
-        if rule.log and rule.docstring
-    }
+    documented = {name: getattr(rules, name).rule.docstring for name in key_makers}
     return dict(
         templates=sorted(project.glob("workflow/report/*.*")),
         method_pages=[project / "docs/identification.md", project / "docs/tracking.md"],
         config=cfg.model_dump(mode="json"),
         published=[os.path.relpath(file, results) for file in rules.published.input],
-        rule_words={name: text.strip().partition("\n")[0] for name, text in documented.items()},
+        rule_words={name: (text or name).partition("\n")[0] for name, text in documented.items()},
     )
 
 
