@@ -15,9 +15,8 @@ FEATURES = os.environ.get(
     "" if NAME.lower() == "generic" else llvm.get_host_cpu_features().flatten(),
 )
 _PRESENT = FEATURES.split(",")
-# float64 lanes in one register, and how many such registers the core has.
+# float64 lanes in one register.
 NATIVE = 8 if "+avx512f" in _PRESENT else 4 if "+avx" in _PRESENT else 2
-REGISTERS = 16 if NATIVE == 4 else 32
 _CACHE_LINE = 64
 
 

@@ -4,8 +4,8 @@ They are LLVM's portable vectors, so the same source serves x86 and Arm. Every o
 each lane alone, so a lane's result depends neither on its neighbours nor on the width.
 
 A width must be known when compiling, so it travels as a *shape*: a tuple with one zero a lane.
-``zeros(shape)`` makes a vector, and ``load`` takes its width from any vector passed as ``like``.
-Vectors and numbers mix freely under + − × ÷ and ``fma``.
+``zeros`` and ``full`` make a vector, and ``load`` takes its type from any vector passed as
+``like``. Vectors and numbers mix freely under + − × ÷, the bit operators and ``fma``.
 """
 
 import operator
@@ -18,7 +18,6 @@ from numba.core import cgutils, types
 from numba.extending import models, register_model
 
 from attractorlab.compiled.cpu import NATIVE as NATIVE
-from attractorlab.compiled.cpu import REGISTERS as REGISTERS
 from attractorlab.compiled.cpu import aligned_zeros as aligned_zeros
 from attractorlab.compiled.machine_code import spread
 
@@ -138,11 +137,6 @@ def fma(_: Any, a: Any, b: Any, c: Any) -> Any:
 @intrinsic
 def sqrt(_: Any, a: Any) -> Any:
     return _lanewise(_llvm("sqrt"), a)
-
-
-@intrinsic
-def magnitude(_: Any, a: Any) -> Any:
-    return _lanewise(_llvm("fabs"), a)
 
 
 def _define_operator(symbol: Any, on_integers: str = "", on_reals: str = "") -> None:
