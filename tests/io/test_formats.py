@@ -26,6 +26,14 @@ TABLE = pd.DataFrame({"Time (s)": T, "a": X[:, 0], "b": X[:, 1]})
 CSV = TABLE.to_csv(index=False).encode()
 DATES = pd.date_range("2024-03-05", periods=200, freq="4ms")
 
+STRUCT = np.empty((1, 1), [(field, object) for field in ("z", "cell", "by", "fs")])
+STRUCT[0, 0] = (
+    X[:, :1],
+    np.array([[X[:, 1:], np.zeros((0, 0))]], object),
+    np.array(["me"]),
+    np.array([[250.0]]),
+)
+
 
 def save_hdf5(path):
     with h5py.File(path, "w") as file:
@@ -117,6 +125,7 @@ FILES = {
         fs=("double", 250),
         ok=("logical", np.uint8(T > 0.1)),
     ),
+    "struct73.mat": lambda p: save_objects(p, "v7.3", run=STRUCT),
     "table.mat": lambda p: save_objects(p, "v7", T=TABLE),
     "table73.mat": lambda p: save_objects(p, "v7.3", T=TABLE),
     "timetable.mat": lambda p: save_objects(p, "v7", T=TABLE[["a", "b"]].set_index(DATES)),
@@ -157,6 +166,14 @@ def test_edf_gives_physical_values_at_each_signals_own_rate(tmp_path):
         read_recording(path)
     assert_read(read_recording(path, channels="c3"), 100, halves[:, :1])
     assert_read(read_recording(path, channels="Resp*"), 50, halves[::2, 1:])
+
+
+def test_bdf_leaves_out_its_triggers(tmp_path):
+    counts, scale = (10**5 * X).round(), {"physical_range": (-(2**23), 2**23 - 1)}
+    names = zip(["Fz", "Status"], counts.T, strict=True)
+    signals = [edfio.BdfSignal(values, 100, label=name, **scale) for name, values in names]
+    edfio.Bdf(signals).write(path := tmp_path / "r.bdf")
+    assert_read(read_recording(path), 100, counts[:, :1])
 
 
 def test_a_workbook_of_two_tables_needs_the_option(tmp_path):

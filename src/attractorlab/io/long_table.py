@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from attractorlab.checks.channels import MOST_CHANNELS_READ, check_channel_count
 from attractorlab.checks.errors import InputError
 from attractorlab.checks.series import LEAST_LENGTH
-from attractorlab.io.contents import Contents, refuse_too_many
+from attractorlab.io.contents import Contents, refuse_too_many, too_short
 from attractorlab.io.roles import Role
 from attractorlab.io.times import Times
 
@@ -28,7 +28,7 @@ def _codes(values: NDArray[Any]) -> tuple[NDArray[np.intp], list[str]]:
 def _is_key(values: NDArray[Any], seconds: NDArray[np.float64] | None) -> bool:
     """Whether words take turns, or whether each value has a row at (nearly) each time."""
     is_words = values.dtype.kind in "OUS"
-    if not is_words and (seconds is None or (values[:_JUDGED] % 1 != 0).any()):
+    if not is_words and (seconds is None or (np.floor(values[:_JUDGED]) != values[:_JUDGED]).any()):
         return False
     codes, keys = _codes(values)
     if not 1 < len(keys) <= min(MOST_CHANNELS_READ, len(values) / LEAST_LENGTH):
@@ -68,6 +68,8 @@ def widened(
     codes, keys = _codes(key)
     check_channel_count(source, len(keys) * len(signals), MOST_CHANNELS_READ)
     counts = np.bincount(codes)
+    if counts.max() < LEAST_LENGTH:
+        raise too_short(source, f"has at most {counts.max()} rows for each key")
     order = np.lexsort((times.seconds, codes)) if times else np.argsort(codes, kind="stable")
     places = np.empty_like(codes)  # of each row in its channel
     places[order] = np.arange(len(codes)) - np.repeat(np.cumsum(counts) - counts, counts)
