@@ -10,7 +10,13 @@ from attractorlab.fingerprints.bridge import bridge
 from attractorlab.fingerprints.fingerprint import fingerprint_reservoir, fingerprints
 from attractorlab.fingerprints.spectrum import SEGMENT, power_spectra
 from attractorlab.fingerprints.views import VIEWS, views_of
-from attractorlab.recordings.windows import judged_by, ladder, training_windows, working_length
+from attractorlab.recordings.windows import (
+    all_windows,
+    judged_by,
+    noise_probe,
+    training_windows,
+    working_length,
+)
 from tests.recordings.examples import coloured_noise, signal
 
 RESERVOIR = fingerprint_reservoir(5, 0)
@@ -21,6 +27,8 @@ def plain_view(x, kind, scale, first):
     source = source[first:]
     means = source[: len(source) // scale * scale].reshape(-1, scale).mean(axis=1)
     view = means if kind == "level" else np.diff(means) if kind == "slope" else np.sqrt(means)
+    if kind == "backward":
+        return 4 * plain_view(x, "slope", scale, first)[::-1]
     return (view - view.mean()) / view.std()
 
 
@@ -29,7 +37,7 @@ def test_views_match_numpy():
     found, _ = views_of(x[None], None)
     expected = [
         plain_view(x, kind, scale, phase * scale // phases)
-        for kind, scale, phases in VIEWS
+        for kind, scale, phases, _ in VIEWS
         for phase in range(phases)
     ]
     assert found.lengths.tolist() == list(map(len, expected))
@@ -71,10 +79,11 @@ def test_windows_lie_within_their_recordings(lengths):
     classes = np.arange(len(lengths)) % 2
     working = working_length(np.array(lengths), classes)
     chosen = training_windows(np.array(lengths), classes, working)
-    for length, places in zip(lengths, chosen, strict=True):
-        assert places == sorted(set(places))
-        assert set(judged_by(length, working)) <= set(places)
-        for start, size in ladder(length):
+    for length, windows in zip(lengths, chosen, strict=True):
+        assert len(windows) == len(set(windows))
+        assert set(judged_by(length, working)) <= set(windows)
+        assert {*windows, *noise_probe(length, working)} <= set(all_windows(length))
+        for start, size, _ in all_windows(length):
             assert 0 <= start <= length - size <= length - LEAST_LENGTH
 
 

@@ -9,8 +9,8 @@ from attractorlab.fingerprints.gram_distances import (
     packed_covariances,
     squared_distances,
     squared_distances_to,
-    steady_distances,
 )
+from attractorlab.fingerprints.steady_distances import steady_distances
 
 
 def pack(matrices):
@@ -41,23 +41,25 @@ def test_coordinates_match_numpy(count, size):
         expected.append(
             pack(np.tril(factor / diagonal, -1) * 2**0.5 + np.diag(2 * np.log(diagonal)))
         )
-    found = coordinates(pack(np.array(matrices)), rows, pack(reference), 1e-3)
+    found = coordinates(
+        pack(np.array(matrices))[:, None], rows[:, None], pack(reference)[None], 1e-3
+    )[:, 0]
     np.testing.assert_allclose(found, expected, atol=1e-12)
 
 
 def test_near_the_reference_the_distance_is_the_affine_invariant_one():
     reference, *others = random_covariances(3, 6, 12)
     near = reference + 1e-4 * np.array(others)
-    points = coordinates(pack(near), np.full(2, 1e12), pack(reference), 0)
+    points = coordinates(pack(near)[:, None], np.full((2, 1), 1e12), pack(reference)[None], 0)[:, 0]
     expected = np.square(np.log(eigh(*near, eigvals_only=True))).sum()
     assert squared_distances(points)[0, 1] == pytest.approx(expected, rel=0.01)
 
 
-@pytest.mark.parametrize(("points", "others"), [(1, 1), (70, 8)])
+@pytest.mark.parametrize(("points", "others"), [(1, 1), (70, 8), (3, 55)])
 def test_distances_to_others_match_scipy(points, others):
-    these, those = np.split(np.random.default_rng(0).normal(size=(points + others, 9)), [points])
+    these, those = np.split(np.random.default_rng(0).normal(size=(points + others, 300)), [points])
     expected = cdist(these, those, "sqeuclidean")
-    np.testing.assert_allclose(squared_distances_to(these, those), expected)
+    np.testing.assert_allclose(squared_distances_to(these, those), expected, rtol=1e-5)
 
 
 @pytest.mark.parametrize("features", [30, 200])
@@ -67,7 +69,7 @@ def test_what_differs_between_halves_does_not_count(features):
     halves = random.normal(0, 0.02, (2, 40, features))
     halves[:, :, 0] += system
     halves[:, :, 1] += random.normal(0, 5, (2, 40))
-    distances = steady_distances(halves.mean(axis=0), *halves)
+    distances = steady_distances(np.hstack([halves.mean(axis=0), *halves]).reshape(-1, features))
     plain = squared_distances(halves.mean(axis=0))
     same = system == system[:, None]
     assert np.median(distances[~same]) > 3 * np.median(distances[same])

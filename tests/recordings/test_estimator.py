@@ -1,42 +1,96 @@
-"""scikit-learn's checks. They pass tables of a few columns, which are too short to be series."""
+"""scikit-learn's own checks, on the estimators as they are."""
 
 import numpy as np
+import pandas as pd
 import pytest
-from sklearn.utils.estimator_checks import parametrize_with_checks
+import sklearn
+from sklearn.cluster import KMeans
+from sklearn.linear_model import RidgeCV
+from sklearn.metrics import adjusted_rand_score
+from sklearn.model_selection import GroupKFold, cross_validate
+from sklearn.pipeline import make_pipeline
+from sklearn.utils import estimator_checks
 
 import attractorlab as al
+from tests.recordings.examples import coloured_noise, sections
 
-FIXED_WIDTH = "series may differ in length, so there is no number of features to keep to"
-DO_NOT_APPLY = {
-    "check_n_features_in": FIXED_WIDTH,
-    "check_n_features_in_after_fitting": FIXED_WIDTH,
-    "check_classifiers_train": FIXED_WIDTH,
-    "check_transformer_general": FIXED_WIDTH,
-    "check_estimators_empty_data_messages": "an empty series is refused for its length",
-    "check_dtype_object": "what is not a number is an InputError, like all bad input",
-}
+ESTIMATORS = [al.FingerprintClassifier(nodes=4), al.FingerprintTransformer(nodes=4)]
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 
-def as_series(X):
-    """Each row of a table, as the sizes of a chord's tones."""
-    if not (isinstance(X, list) or hasattr(X, "__array__")):
-        return X
-    table = np.asarray(X)
-    if table.ndim != 2 or table.dtype.kind not in "iuf":
-        return X
-    tones = np.sin(np.outer(np.linspace(0.4, 2.7, table.shape[1] + 1), np.arange(32)))
-    return np.vecdot(np.nan_to_num(table)[:, None], tones[1:].T) + 5 * tones[0]
-
-
-class OnTables(al.FingerprintClassifier):
-    def fit(self, X, y):
-        return super().fit(as_series(X), y)
-
-    def _collect(self, X):
-        return super()._collect(as_series(X))
-
-
-@pytest.mark.filterwarnings("ignore::UserWarning")
-@parametrize_with_checks([OnTables(nodes=2)], expected_failed_checks=lambda _: DO_NOT_APPLY)
+@estimator_checks.parametrize_with_checks(ESTIMATORS)
 def test_estimator_checks(estimator, check):
     check(estimator)
+
+
+@pytest.mark.parametrize("estimator", ESTIMATORS, ids=type)
+@pytest.mark.parametrize(
+    "check",
+    [
+        "dataframe_column_names_consistency",
+        "get_feature_names_out_error",
+        "transformer_get_feature_names_out",
+        "transformer_get_feature_names_out_pandas",
+        "set_output_transform",
+        "set_output_transform_pandas",
+        "global_output_transform_pandas",
+    ],
+)
+def test_checks_of_names_and_output(estimator, check):
+    getattr(estimator_checks, f"check_{check}")(type(estimator).__name__, estimator)
+
+
+def test_features_serve_a_regressor_and_a_clusterer():
+    memories = np.random.default_rng(0).uniform(0.1, 0.9, 80)
+    X = [coloured_noise(seed, memory, 1000) for seed, memory in enumerate(memories)]
+    regressor = make_pipeline(al.FingerprintTransformer(nodes=8), RidgeCV())
+    assert regressor.fit(X[:50], memories[:50]).score(X[50:], memories[50:]) > 0.9
+    X, y = sections(0, 6, 1000)
+    clusterer = make_pipeline(al.FingerprintTransformer(), KMeans(4, n_init=3, random_state=0))
+    assert adjusted_rand_score(y, clusterer.fit_predict(X)) == 1
+
+
+def test_features_are_named_by_channel_and_block():
+    random = np.random.default_rng(0)
+    X = [pd.DataFrame(random.normal(size=(200, 2)), columns=["x", "y"]) for _ in range(3)]
+    table = al.FingerprintTransformer(nodes=4).set_output(transform="pandas").fit_transform(X)
+    assert table.columns.is_unique
+    assert {"x:dynamics:slope/3:0", "y:spectrum:128", "y:size:0", "relations:0"} <= {*table}
+    sizes = [np.log(one["y"].std()) for one in X]
+    assert np.corrcoef(table["y:size:0"], sizes)[0, 1] == pytest.approx(1)
+
+
+def test_new_parameters_take_effect_at_the_next_fit_and_not_before():
+    X, y = sections(0, 2)
+    classifier = al.FingerprintClassifier(nodes=4).fit(X, y)
+    before = classifier.predict_proba(3 * X)
+    classifier.set_params(nodes=6, random_state=5, ignore_gain=True)
+    np.testing.assert_array_equal(classifier.predict_proba(3 * X), before)
+    fresh = al.FingerprintClassifier(6, 5, True).fit(X, y)
+    saved = [classifier.fingerprint(x) for x in X]
+    np.testing.assert_array_equal(classifier.fit(saved, y).transform(X), fresh.transform(X))
+
+
+def test_groups_are_routed_to_fit():
+    X, y = sections(0, 4, 200)
+    groups = np.tile([0, 0, 1, 2], 4)
+    with sklearn.config_context(enable_metadata_routing=True):
+        classifier = al.FingerprintClassifier(nodes=4).set_fit_request(groups=True)
+        found = cross_validate(
+            classifier,
+            X,
+            y,
+            cv=GroupKFold(3),
+            params={"groups": groups},
+            return_estimator=True,
+            return_indices=True,
+        )
+    routed, kept = found["estimator"][-1], found["indices"]["train"][-1]
+    direct = al.FingerprintClassifier(nodes=4).fit(X[kept], y[kept], groups[kept])
+    assert routed.ridge_.slope == direct.ridge_.slope
+    assert routed.ridge_.slope != direct.fit(X[kept], y[kept]).ridge_.slope
+
+
+def test_a_table_too_narrow_for_dynamics_is_warned_of():
+    with pytest.warns(UserWarning, match="200 series of 3 samples"):
+        al.FingerprintTransformer(nodes=4).fit(np.random.default_rng(0).normal(size=(200, 3)))

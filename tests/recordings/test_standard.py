@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from attractorlab.checks.errors import InputError
-from attractorlab.io.signals import Recording
+from attractorlab.io.recording import Recording
 from attractorlab.recordings.standard import Standard, conform
 
 X = np.random.default_rng(0).normal(size=(3, 100))

@@ -6,7 +6,7 @@ from scipy.stats import binomtest
 
 from attractorlab.figures.recordings.sweeps import draw
 from attractorlab.recordings.accuracy import accuracy_of
-from attractorlab.recordings.sweeps import gather, join_excerpts, score
+from attractorlab.recordings.sweeps import join_excerpts, score, sweep
 
 
 def windows_of(poles, labels):
@@ -20,16 +20,16 @@ def test_noise_costs_accuracy_and_a_length_out_of_reach_is_not_scored():
     assert score(windows, 0)["accuracy"] == 1
     assert score(windows, 0, noise=30)["accuracy"] < 0.85
     lengths = [256, 1024]
-    sweep = gather([score(windows, 0, length=n) for n in lengths], "length", lengths, windows)
-    np.testing.assert_array_equal(sweep["recordings_tested"], [12, 0])
-    assert "from 256 samples (2.56 s)" in draw(sweep).found
+    swept = sweep(windows, "length", lengths, 0)
+    np.testing.assert_array_equal(swept["recordings_tested"], [12, 0])
+    assert "from 256 samples (2.56 s)" in draw(swept).found
 
 
 def test_windows_of_one_recording_are_never_tested_against_each_other():
     windows = windows_of([0.2, 0.7], ["a", "b"])
-    sweep = gather([score(windows, 0)], "noise", [0.0], windows)
-    assert np.isnan(sweep["accuracy"]).all()
-    assert "two recordings" in draw(sweep).found
+    swept = sweep(windows, "noise", [0.0], 0)
+    assert np.isnan(swept["accuracy"]).all()
+    assert "two recordings" in draw(swept).found
 
 
 @pytest.mark.parametrize("right", [0, 7, 10])

@@ -5,7 +5,8 @@ from hypothesis import strategies as st
 
 import attractorlab as al
 from attractorlab.recordings.distances import recording_distances
-from attractorlab.recordings.validation import NOT_TESTED, cross_validate, deal_folds
+from attractorlab.recordings.folds import NOT_TESTED, deal_folds
+from attractorlab.recordings.validation import cross_validate
 from tests.recordings.examples import coloured_noise, sections
 
 SMALL = al.FingerprintClassifier(nodes=8)
@@ -21,7 +22,7 @@ def test_folds_keep_recordings_whole_and_every_class_in_training(pairs, count):
 
 def test_windows_of_one_recording_cannot_vouch_for_each_other():
     """Each recording has a pitch of its own, and the labels say nothing of it."""
-    groups = np.repeat(np.arange(8), 5)
+    groups = np.tile(np.arange(8), 5)
     X = [
         coloured_noise(seed, 0, 500) + np.sin(0.3 * (1 + group) * np.arange(500))
         for seed, group in enumerate(groups)

@@ -2,6 +2,9 @@
 
 import argparse
 import sys
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -20,29 +23,41 @@ def add_parser(subparsers: Any) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from attractorlab.cli import output
-    from attractorlab.recordings.comparing import compare
-    from attractorlab.recordings.measuring import Source, in_common_form, measure
+    from attractorlab.io.recording import read_signals
+    from attractorlab.recordings.distances import check_comparable, comparison
+    from attractorlab.recordings.measuring import Intake
 
     reading = options.reading_of(arguments)
     plot = options.plot_path(arguments, Path("dendrogram.png"), arguments.files)
-    sources = [Source.of_file(file, reading) for file in arguments.files]
-    done = output.attempt_each(lambda source: measure(source, 0), sources, "Fingerprinting")
+    readers = [partial(read_signals, file, reading) for file in arguments.files]
+    intake = Intake(0, bool(reading.channels))
+    check_comparable(len(readers), 1)
+    check_comparable(len(readers), _channels_in_first(intake, readers))
+    done = output.attempt_each(intake.measure, readers, "Reading")
     if len(done) < 2:
         raise InputError(f"comparing needs two or more recordings, not {len(done)}")
+    output.note_reading(one.attrs["reading"] for _, one in done)
+    for _, one in done:
+        output.note_gaps(one.attrs["source"], one.attrs["gaps"])
     with output.working("Comparing"):
-        measured, _ = in_common_form([one for _, one in done], [source for source, _ in done], 0)
-        comparison = compare(measured, 0)
-    for one in measured:
-        output.note_gaps(one.attrs["source"], one.attrs["missing"])
-    heads = names = comparison["recording"].values.tolist()
+        measured, _ = intake.in_common_form([one for _, one in done], [read for read, _ in done])
+        compared = comparison(measured, 0)
+    heads = names = compared["recording"].values.tolist()
     if sys.stdout.isatty():  # numbers fit above a terminal's columns, where names would not
         heads = [str(number + 1) for number in range(len(names))]
         names = [f"{number} {name}" for number, name in zip(heads, names, strict=True)]
-    distances = [[float(f"{d:.4g}") for d in row] for row in comparison["distance"].values]
+    distances = [[float(f"{d:.4g}") for d in row] for row in compared["distance"].values]
     rows = [[name, *row] for name, row in zip(names, distances, strict=True)]
     output.print_table(["file", *heads], rows)
     if plot:
         from attractorlab.figures.recordings.dendrogram import draw
 
-        output.save_plot(draw(comparison), plot)
-    return int(len(done) < len(sources))
+        output.save_plot(draw(compared), plot)
+    return int(len(done) < len(readers))
+
+
+def _channels_in_first(intake: Any, readers: Iterable[Any]) -> int:
+    for read in readers:
+        with suppress(InputError):  # it is reported when its turn comes
+            return len(intake.signal(read))
+    return 1

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 def add_parser(subparsers: Any) -> None:
     about = (
         "Learn labelled recordings and save a model. Prints the accuracy, cross-validated by "
-        "recording, and draws the confusion matrix."
+        "group or else by recording, and draws the confusion matrix."
     )
     parser = options.add_command(subparsers, "fit", about, "recordings -o model.nc")
     parser.add_argument(
@@ -28,6 +28,10 @@ def add_parser(subparsers: Any) -> None:
     parser.add_argument(
         "-o", "--output", type=Path, default=Path("model.nc"), help="the model (default: model.nc)"
     )
+    parser.add_argument(
+        "--ignore-gain", action="store_true", help="a channel's scale and offset are no evidence"
+    )
+    options.add_groups(parser)
     parser.add_argument("--seed", type=int, default=0, help="draws the reservoir (default: 0)")
     options.add_plot(parser, "MODEL-confusion.png")
     options.add_reading(parser)
@@ -35,55 +39,52 @@ def add_parser(subparsers: Any) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from attractorlab.caching import store
     from attractorlab.checks.arrays import whole_number
     from attractorlab.cli import output
-    from attractorlab.figures.recordings import confusion
-    from attractorlab.recordings.labelled import read_labelled
-    from attractorlab.recordings.measuring import in_common_form, measure
-    from attractorlab.recordings.training import Model, validate
+    from attractorlab.io.labelled import read_labelled
+    from attractorlab.recordings.accuracy import summary
+    from attractorlab.recordings.classifier import FingerprintClassifier
+    from attractorlab.recordings.measuring import Intake
+    from attractorlab.recordings.model_file import refuse_unless_model
+    from attractorlab.recordings.training import train
 
     target, seed = arguments.output, whole_number(arguments.seed, "--seed", 0)
-    data = read_labelled(arguments.data, options.reading_of(arguments))
+    reading = options.reading_of(arguments)
+    data = read_labelled(arguments.data, groups=arguments.groups, **reading.model_dump())
+    if len({*data.labels}) < 2:
+        raise InputError(
+            f"{arguments.data}: has one label, and telling labels apart needs two. "
+            "For normal recordings alone, use attractorlab baseline"
+        )
     options.refuse_overwriting(target, data.files)
-    _refuse_unless_model(target)
+    refuse_unless_model(target)
     beside = target.with_name(f"{target.stem}-confusion.png")
     plot = options.plot_path(arguments, beside, data.files)
     if data.skipped:
         some = ", ".join(map(str, data.skipped[:5])) + ", …" * (len(data.skipped) > 5)
         output.note(f"Passed over {len(data.skipped)} that are not labelled recordings: {some}")
-    done = output.attempt_each(lambda source: measure(source, seed), data.sources, "Fingerprinting")
-    if failed := len(data.sources) - len(done):
-        raise InputError(f"{failed} of {len(data.sources)} recordings failed, so no model is saved")
-    with output.working("Fitting"):
-        measured, standard = in_common_form([one for _, one in done], data.sources, seed)
-        store.save(Model.fit(measured, data.labels, standard, seed).to_dataset(), target)
-        validation = validate(measured, data.labels, seed)
+    intake = Intake(seed, bool(reading.channels))
+    measured = [one for _, one in output.attempt_each(intake.measure, data.readers, "Reading")]
+    if failed := len(data.readers) - len(measured):
+        raise InputError(f"{failed} of {len(data.readers)} recordings failed, so no model is saved")
+    output.note_reading(one.attrs["reading"] for one in measured)
     for one in measured:
-        output.note_gaps(one.attrs["source"], one.attrs["missing"])
+        output.note_gaps(one.attrs["source"], one.attrs["gaps"])
+    with output.working("Fitting"):
+        measured, standard = intake.in_common_form(measured, data.readers)
+        classifier = FingerprintClassifier(random_state=seed, ignore_gain=arguments.ignore_gain)
+        validation = train(classifier, measured, standard, data.labels, data.groups)
+        classifier.save(target)
     output.print_table(["label", "recordings", "tested", "right", "accuracy"], _rows(validation))
-    output.note(confusion.summary(validation))
+    if data.grouped_by:
+        output.note(f"Held out whole groups, by {data.grouped_by}.")
+    output.note(summary(validation))
     rate = f", at {standard.rate:g} Hz" if standard.rate else ""
     output.note(f"Saved {target}, which takes {', '.join(standard.channels)}{rate}")
     if plot:
-        output.save_plot(confusion.draw(validation), plot)
+        from attractorlab.figures.recordings.confusion import draw
 
-
-def _refuse_unless_model(target: Path) -> None:
-    """An earlier model may be replaced. Anything else of that name may be the user's data."""
-    import xarray as xr
-
-    if not target.exists() or target.stat().st_size == 0:
-        return
-    try:
-        with xr.open_dataset(target, engine="netcdf4") as there:
-            is_model = "format_version" in there.attrs and "classes" in there
-    except (OSError, ValueError):
-        is_model = False
-    if not is_model:
-        raise InputError(
-            f"{target}: is there already and is not a model, so it is not written over"
-        )
+        output.save_plot(draw(validation), plot)
 
 
 def _rows(validation: "xr.Dataset") -> "list[list[Cell]]":

@@ -10,7 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from attractorlab.compiled.lanes import NATIVE, aligned_zeros, shape_of
+from attractorlab.compiled.cpu import NATIVE, aligned_zeros
+from attractorlab.compiled.lanes import shape_of
 from attractorlab.compiled.threads import thread_map
 from attractorlab.fingerprints.kernels.gram_sums import (
     DEPTH,
@@ -20,13 +21,14 @@ from attractorlab.fingerprints.kernels.gram_sums import (
     fill_block,
     fill_lead_ins,
 )
-from attractorlab.reservoir.driver import Circuit, Driver, lane_batches, width_for
+from attractorlab.reservoir.driver import WIDE, WIDEST, Circuit, Driver, lane_batches, width_for
 from attractorlab.reservoir.model import Reservoir
 
 # A long signal fills the lanes with pieces of this many rows, each led in by the samples before it.
 PIECE, LEAD_IN = 4096, 32
 _BLOCK = 64
-_BATCHES_A_TASK, _TASKS_HELD = 8, 16
+_ENTRIES_A_TASK, _TASKS_HELD = 2**17, 16
+_FEW_NODES = 16  # up to here the widest pass still fits the cache
 
 
 class Joined(NamedTuple):
@@ -41,25 +43,27 @@ class Joined(NamedTuple):
 
 def _lane_sums(
     circuit: Circuit, signals: Joined, delays: NDArray[np.intp], batches: list[NDArray[np.intp]]
-) -> list[NDArray[np.float64]]:
+) -> NDArray[np.float64]:
+    """(lane group, tile × TILE², lane). Every batch but the last must fill its lane groups."""
     count = math.ceil((circuit.nodes + len(delays) + 1) / TILE)
     panels = aligned_zeros((count, DEPTH, TILE, NATIVE))
     width = width_for(max(map(len, batches)))
     driver = Driver(circuit, width, _BLOCK)
     samples = aligned_zeros((_BLOCK + delays.max(initial=0), width))
     weights = aligned_zeros((_BLOCK, width))
-    found = []
+    groups = math.ceil(sum(map(len, batches)) / NATIVE)
+    found = aligned_zeros((groups, count * (count + 1) // 2 * TILE**2, NATIVE))
+    state, lead_in, shape, group = driver.state, samples[:LEAD_IN], shape_of(NATIVE), 0
     for pieces in batches:
-        driver.state[:] = 0
-        fill_lead_ins(signals.samples, pieces, samples[:LEAD_IN])
-        driver.advance(samples[:LEAD_IN].T)
-        groups, longest = math.ceil(len(pieces) / NATIVE), int(pieces[0, 3])
-        sums = aligned_zeros((groups, count * (count + 1) // 2 * TILE**2, NATIVE))
+        state[:] = 0
+        fill_lead_ins(signals.samples, pieces, lead_in)
+        driver.advance(lead_in.T)
+        sums = found[group : (group := group + math.ceil(len(pieces) / NATIVE))]
+        longest = int(pieces[0, 3])
         for begin in range(0, longest, _BLOCK):
             fill_block(signals.samples, signals.kept, pieces, begin, samples, weights)
             states = driver.advance(samples[: min(_BLOCK, longest - begin)].T)
-            add_products(states, samples, weights, delays, panels, sums, shape_of(NATIVE))
-        found.append(sums)
+            add_products(states, samples, weights, delays, panels, sums, shape)
     return found
 
 
@@ -87,17 +91,20 @@ def packed_grams(
     tile = row // TILE * (row // TILE + 1) // 2 + column // TILE
     places = ((tile * TILE + row % TILE) * TILE + column % TILE).astype(np.uintp)
     grams = np.zeros((matrices, len(places)))
-    circuit, steps, batches = reservoir.circuit, np.array(delays, np.intp), lane_batches(len(of))
+    circuit, steps = reservoir.circuit, np.array(delays, np.intp)
+    width = WIDEST if reservoir.nodes <= _FEW_NODES else WIDE
+    # Fewer where the pieces are long, so that every core gets some.
+    share = _ENTRIES_A_TASK // max(len(places), int(rows.mean()) if len(rows) else 0)
+    tasks = lane_batches(len(of), width * max(1, share // width))
 
-    def run(task: list[slice]) -> list[NDArray[np.float64]]:
-        return _lane_sums(circuit, signals, steps, [pieces[batch] for batch in task])
+    def run(task: slice) -> NDArray[np.float64]:
+        batches = [pieces[task][batch] for batch in lane_batches(len(pieces[task]), width)]
+        return _lane_sums(circuit, signals, steps, batches)
 
-    tasks = [batches[at : at + _BATCHES_A_TASK] for at in range(0, len(batches), _BATCHES_A_TASK)]
     for at in range(0, len(tasks), _TASKS_HELD):
         held = tasks[at : at + _TASKS_HELD]
-        for task, found in zip(held, thread_map(run, held), strict=True):
-            for batch, sums in zip(task, found, strict=True):
-                add_to_owners(sums, places, owners[batch], grams)
+        for task, sums in zip(held, thread_map(run, held), strict=True):
+            add_to_owners(sums, places, owners[task], grams)
     if not (finite := np.isfinite(grams[:, row == column]).all(axis=1)).all():
         raise reservoir.divergence(f"signal {np.argmin(finite)}")
     return grams

@@ -13,9 +13,9 @@ from attractorlab.fingerprints.gram_distances import (
     mean_covariance,
     one_blas_thread,
     packed_covariances,
-    steady_distances,
 )
 from attractorlab.fingerprints.ring import ring
+from attractorlab.fingerprints.steady_distances import steady_distances
 from attractorlab.signals.sections import normalised
 
 LEAST_LENGTH = 40
@@ -59,7 +59,7 @@ def signal_distances(sections: ArrayLike | Iterable[ArrayLike]) -> NDArray[np.fl
         parts = [part for signal in held for part in _whole_and_halves(signal)]
         grams = packed_grams(reservoir, join(parts), len(parts), _DELAYS, _WASHOUT)
         found.append((packed_covariances(grams), grams[:, -1].copy()))
-    packed, rows = map(np.concatenate, zip(*found, strict=True))
+    packed, rows = (np.concatenate(parts)[:, None] for parts in zip(*found, strict=True))
     with one_blas_thread():
         points = coordinates(packed, rows, mean_covariance(packed[::3], rows[::3]), _FLOOR)
-        return steady_distances(points[::3], points[1::3], points[2::3])
+        return steady_distances(points[:, 0])

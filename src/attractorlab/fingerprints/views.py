@@ -1,5 +1,6 @@
 """The views of a signal that drive the reservoir, so that no sampling rate need suit it."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +9,7 @@ from scipy.ndimage import maximum_filter1d
 
 from attractorlab.fingerprints.gram import Joined
 from attractorlab.fingerprints.kernels.filters import (
+    BACKWARD,
     ENVELOPE,
     FLAT,
     LEVEL,
@@ -16,25 +18,39 @@ from attractorlab.fingerprints.kernels.filters import (
     make_views,
 )
 
-_KINDS = {"level": LEVEL, "slope": SLOPE, "envelope": ENVELOPE, "roughness": ROUGHNESS}
+_KINDS = {
+    "level": LEVEL,
+    "slope": SLOPE,
+    "envelope": ENVELOPE,
+    "roughness": ROUGHNESS,
+    "backward": BACKWARD,
+}
 
 
 class View(NamedTuple):
     """The means of blocks of ``scale`` samples, of one of these kinds.
 
     "level": the signal. "slope": the same, then differenced. "envelope": the root of its size.
-    "roughness": the root of its steps' size. Coarse views are short, so they are taken from
-    several starts (``phases``).
+    "roughness": the root of its steps' size. "backward": the slope in reverse, magnified so that
+    small steps count beside large ones. Coarse views are short, so they are taken from several
+    starts (``phases``).
     """
 
     kind: str
     scale: int
     phases: int = 1
+    weight: float = 1  # among the views
 
     def __str__(self) -> str:
         return f"{self.kind}/{self.scale}"
 
+    @property
+    def block(self) -> str:
+        """The name of its features."""
+        return f"dynamics:{self}"
 
+
+# Saved models count on this order, so a new view goes last.
 VIEWS = (
     View("level", 1),
     View("slope", 1),
@@ -44,18 +60,21 @@ VIEWS = (
     View("slope", 20, 3),
     View("roughness", 9),
     View("envelope", 27, 3),
+    View("backward", 1, weight=2),
 )
 _LEAST_BLOCKS = 6
 _GAP_ECHO = 2  # rows left out after a gap, while the reservoir forgets its bridge
 
 
-def _table(samples: int) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+@lru_cache(maxsize=256)
+def _table(samples: int, wanted: tuple[View, ...]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
     """The kernel's row for each phase that so many samples are enough for, and its view."""
     rows, places, start = [], [], 0
-    for place, (kind, scale, phases) in enumerate(VIEWS):
-        for phase in range(phases if samples >= _LEAST_BLOCKS * scale else 0):
+    for place, (kind, scale, phases, _) in enumerate(VIEWS):
+        is_taken = VIEWS[place] in wanted and samples >= _LEAST_BLOCKS * scale
+        for phase in range(phases if is_taken else 0):
             first = phase * scale // phases
-            length = (samples - first) // scale - (kind == "slope")
+            length = (samples - first) // scale - (kind in ("slope", "backward"))
             rows.append((_KINDS[kind], scale, first, start, length))
             places.append(place)
             start += length
@@ -65,8 +84,9 @@ def _table(samples: int) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
 def _clear_of_gaps(missing: NDArray[np.bool_], table: NDArray[np.intp]) -> NDArray[np.bool_]:
     gaps = np.cumulative_sum(missing, axis=1, include_initial=True)
     kept = []
-    for _, scale, first, _, length in table:
+    for kind, scale, first, _, length in table:
         spoilt = np.diff(gaps[:, first::scale]) > scale / 4
+        spoilt = spoilt[:, ::-1] if kind == BACKWARD else spoilt
         # Row t predicts sample t + 1, which in a slope takes in t + 2.
         near = maximum_filter1d(spoilt, _GAP_ECHO + 3, origin=(_GAP_ECHO - 2) // 2)
         kept.append(~near[:, :length])
@@ -74,13 +94,13 @@ def _clear_of_gaps(missing: NDArray[np.bool_], table: NDArray[np.intp]) -> NDArr
 
 
 def views_of(
-    unit: NDArray[np.float64], missing: NDArray[np.bool_] | None
+    unit: NDArray[np.float64], missing: NDArray[np.bool_] | None, wanted: tuple[View, ...] = VIEWS
 ) -> tuple[Joined, NDArray[np.float64]]:
     """The views of normalised signals (series, time), and their deviations (series, view).
 
     The owners count through (series, view). Views that are too short or flat are left out.
     """
-    table, places = _table(unit.shape[1])
+    table, places = _table(unit.shape[1], wanted)
     out, found = np.empty((len(unit), table[:, 4].sum())), np.empty((len(unit), len(table)))
     make_views(np.ascontiguousarray(unit), table, out, found)
     series, row = np.nonzero(found > FLAT)

@@ -1,16 +1,14 @@
-"""Recordings as a classifier takes them: signals, or fingerprints that were saved earlier."""
+"""Recordings as an estimator takes them: signals, or fingerprints that were saved earlier."""
 
-import hashlib
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from itertools import groupby
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
-from attractorlab.checks.channels import match_channels
-from attractorlab.checks.errors import InputError
 from attractorlab.checks.series import (
     LEAST_LENGTH,
     GapWarning,
@@ -20,116 +18,112 @@ from attractorlab.checks.series import (
     check_length,
     check_series,
     missing_samples,
-    stated_rate,
 )
-from attractorlab.fingerprints.fingerprint import Fingerprints, fingerprints, joined
-from attractorlab.fingerprints.views import VIEWS
-from attractorlab.recordings.windows import ladder
+from attractorlab.fingerprints.fingerprint import BLOCKS, Fingerprints, fingerprints, joined
+from attractorlab.recordings.saved_fingerprint import check_signature, fingerprints_in
+from attractorlab.recordings.windows import Window, all_windows, cut_out
 from attractorlab.reservoir.model import Reservoir
 
-_LAYOUT = {
-    "covariance": (("view", "entry"), "covariance of states and next sample, lower triangle"),
-    "rows": (("view",), "rows in the covariance"),
-    "amplitude": (("view",), "log deviation; after the first view, relative to it"),
-    "spectrum": (("frequency",), "power of the normalised signal"),
-    "level": ((), "mean"),
-}
+# Where each window that has been measured is: some fingerprints, and its place among them.
+Measured = dict[Window, tuple[Fingerprints, int]]
 
 
-def _signature(reservoir: Reservoir) -> str:
-    """What two fingerprints must share to be comparable."""
-    weights = np.vstack([reservoir.A, reservoir.W, *reservoir.parameters.values()])
-    return hashlib.sha256(weights.astype("<f4").tobytes() + repr(VIEWS).encode()).hexdigest()[:16]
+def _is_plain_array(X: Any) -> bool:
+    """Whether X is an array of numbers in which every channel is finite and varies."""
+    if type(X) is not np.ndarray or X.dtype.kind not in "iuf" or not X.size:
+        return False
+    with np.errstate(over="ignore", invalid="ignore"):
+        spans = np.subtract(X.max(axis=-1), X.min(axis=-1), dtype=np.float64)
+    return bool(((spans > 0) & (spans < np.inf)).all())
 
 
 class Collection(NamedTuple):
-    """Checked recordings: each is a signal (channel, time), or the fingerprints of its ladder."""
+    """Checked recordings."""
 
     reservoir: Reservoir
-    items: list[NDArray[Any] | Fingerprints]
+    items: list[NDArray[Any] | None]  # (channel, time), or None for a saved fingerprint
+    measured: list[Measured]
     lengths: NDArray[np.intp]
     channels: list[str]  # "" where they have no names
-    missing: int
-    rate: float | None
+    missing: int = 0
+    rate: float | None = None
+    remembers: bool = False  # keeps what it measures, for when it is fitted several times
 
     @classmethod
     def of(
         cls,
         X: Any,
-        reservoir: Reservoir,
+        reservoir_for: Callable[[int], Reservoir],
         channels: Sequence[str] | None = None,
         least: int = LEAST_LENGTH,
         rate: float | None = None,
+        allow_constant: bool = False,
     ) -> Self:
-        """All must have ``channels`` and ``rate``, or else the first's; channels match by name."""
-        items: list[NDArray[Any] | Fingerprints] = []
-        lengths, missing, signature = [], 0, _signature(reservoir)
-        for index, series in enumerate(as_list(X, channels or ())):
-            name, names = f"series {index}", channel_names(series)
-            rate = agreed_rate(series, rate, name)
+        """All must have ``channels`` and ``rate``, or else the first's; channels match by name.
+
+        ``reservoir_for`` takes the number of channels.
+        """
+        items: list[NDArray[Any] | None] = []
+        measured: list[Measured] = []
+        lengths, missing, signatures = [], 0, {}
+        listed = as_list(X, channels or ())
+        if len(listed) > 1 and _is_plain_array(X):  # all pass the checks if the first does
+            first = cls.of(listed[:1], reservoir_for, channels, least, rate)
+            signals = [*X.reshape(len(X), -1, X.shape[-1])]
+            return cls.of_checked(signals, first.reservoir)._replace(
+                channels=first.channels, rate=rate
+            )
+        for index, series in enumerate(listed):
+            name, rate = f"series {index}", agreed_rate(series, rate, f"series {index}")
             if isinstance(series, xr.Dataset):
-                if series.attrs.get("signature") != signature:
-                    raise InputError(f"{name}: is not a fingerprint from these nodes and this seed")
-                count, length = series.sizes["channel"], int(series.attrs["samples"])
-                if channels:
-                    order = match_channels(name, channels, names or [""] * count)
-                    series = series.isel(channel=order)
-                items.append(Fingerprints(*(series[part].values for part in Fingerprints._fields)))
-                missing += int(series.attrs["missing"])
+                found = fingerprints_in(series, name, channels)
+                signatures.setdefault(series.attrs["signature"], name)
+                count, length = found.level.shape[1], int(series.attrs["samples"])
                 check_length(length, name, least)
+                missing += int(series.attrs["missing"])
+                items.append(None)
+                measured.append({one: (found, at) for at, one in enumerate(all_windows(length))})
             else:
-                items.append(values := check_series(series, name, least, channels))
+                values = check_series(series, name, least, channels, allow_constant=allow_constant)
                 count, length = values.shape
                 missing += missing_samples(values)
-            channels = channels or names or [""] * count
+                items.append(values)
+                measured.append({})
+            channels = channels or channel_names(series) or [""] * count
             lengths.append(length)
+        reservoir = reservoir_for(count)
+        for signature, name in signatures.items():
+            check_signature(signature, reservoir, name)
         if missing:
-            warnings.warn(f"{missing} missing samples (NaN) were left out", GapWarning, 3)
-        return cls(reservoir, items, np.array(lengths), list(channels or []), missing, rate)
+            warnings.warn(f"{missing} missing samples (NaN) were left out", GapWarning, 4)
+        return cls(
+            reservoir, items, measured, np.array(lengths), [*(channels or ())], missing, rate
+        )
+
+    @classmethod
+    def of_checked(cls, signals: Sequence[NDArray[Any]], reservoir: Reservoir) -> Self:
+        lengths = np.array([signal.shape[1] for signal in signals])
+        return cls(reservoir, [*signals], [{} for _ in signals], lengths, [""] * len(signals[0]))
 
     def subset(self, chosen: Any) -> Self:
         indices = np.arange(len(self.items))[chosen]
-        return self._replace(items=[self.items[i] for i in indices], lengths=self.lengths[indices])
+        return self._replace(
+            items=[self.items[at] for at in indices],
+            measured=[self.measured[at] for at in indices],
+            lengths=self.lengths[indices],
+        )
 
-    def measure(self, places: Sequence[Sequence[int]]) -> Fingerprints:
-        """The fingerprints, in order, of the windows at these places in each recording's ladder."""
-        found: list[Fingerprints] = []
-        waiting: list[NDArray[Any]] = []
-        for item, length, chosen in zip(self.items, self.lengths.tolist(), places, strict=True):
-            if isinstance(item, Fingerprints):
-                found += [fingerprints(self.reservoir, waiting)] if waiting else []
-                found.append(item.take(list(chosen)))
-                waiting = []
-            else:
-                windows = (ladder(length)[place] for place in chosen)
-                waiting += [item[:, start : start + size] for start, size in windows]
-        found += [fingerprints(self.reservoir, waiting)] if waiting else []
-        return joined(found) if len(found) > 1 else found[0]
-
-
-def fingerprint_dataset(reservoir: Reservoir, series: Any, name: str) -> xr.Dataset:
-    """One recording's fingerprints at every window of its ladder, ready to save as netCDF."""
-    values = check_series(series, name)
-    windows = ladder(values.shape[1])
-    found = fingerprints(reservoir, [values[:, start : start + size] for start, size in windows])
-    starts, lengths = np.array(windows).T
-    coordinates = {
-        "start": ("window", starts, {"long_name": "first sample of the window"}),
-        "length": ("window", lengths, {"long_name": "samples in the window"}),
-        "view": ("view", [str(view) for view in VIEWS], {"long_name": "view of the signal"}),
-    }
-    if names := channel_names(series):
-        coordinates["channel"] = ("channel", names, {"long_name": "channel"})
-    return xr.Dataset(
-        {
-            part: (("window", "channel", *dimensions), getattr(found, part), {"long_name": about})
-            for part, (dimensions, about) in _LAYOUT.items()
-        },
-        coordinates,
-        {
-            "samples": values.shape[1],
-            "missing": missing_samples(values),
-            "rate": stated_rate(series) or 0,
-            "signature": _signature(reservoir),
-        },
-    )
+    def measure(self, windows: Sequence[Sequence[Window]], blocks: Sequence[str]) -> Fingerprints:
+        """The fingerprints, in order, of these windows of each recording."""
+        asked = [(at, window) for at, some in enumerate(windows) for window in some]
+        measured = self.measured if self.remembers else [known.copy() for known in self.measured]
+        if new := [(at, window) for at, window in asked if window not in measured[at]]:
+            signals = [cut_out(self.items[at], window) for at, window in new]
+            found = fingerprints(self.reservoir, signals, BLOCKS if self.remembers else blocks)
+            for place, (at, window) in enumerate(new):
+                measured[at][window] = found, place
+            if len(new) == len(asked):
+                return found
+        places = (measured[at][window] for at, window in asked)
+        runs = ([*run] for _, run in groupby(places, lambda pair: id(pair[0])))
+        return joined([run[0][0].take([place for _, place in run]) for run in runs])

@@ -15,10 +15,17 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from attractorlab.caching import store
 from attractorlab.checks.arrays import whole_number
 from attractorlab.checks.errors import InputError
-from attractorlab.checks.series import LEAST_LENGTH, as_list
+from attractorlab.checks.series import (
+    LEAST_LENGTH,
+    as_list,
+    channel_names,
+    check_series,
+    stated_rate,
+)
 from attractorlab.fingerprints.fingerprint import fingerprint_reservoir
 from attractorlab.recordings import model_file
-from attractorlab.recordings.collection import Collection, fingerprint_dataset
+from attractorlab.recordings.collection import Collection
+from attractorlab.recordings.saved_fingerprint import fingerprint_dataset
 from attractorlab.recordings.standard import Standard
 from attractorlab.recordings.windows import working_length
 from attractorlab.reservoir.model import Reservoir
@@ -45,21 +52,29 @@ class FingerprintEstimator(BaseEstimator):
     """
 
     _kind: ClassVar[str]
+    _allows_constant: ClassVar[bool] = False
     nodes: int
     random_state: Any
     ignore_gain: bool
 
-    def draw_reservoir(self) -> Reservoir:
+    def draw_reservoir(self, channels: int = 1) -> Reservoir:
         """The reservoir that these parameters stand for."""
         seed = self.random_state
         if seed is None or isinstance(seed, np.random.RandomState):
             seed = check_random_state(seed).randint(2**31 - 1)
-        return fingerprint_reservoir(self.nodes, whole_number(seed, "random_state", 0))
+        return fingerprint_reservoir(self.nodes, whole_number(seed, "random_state", 0), channels)
+
+    def _reservoir_parameters(self) -> tuple[int, Any]:
+        return self.nodes, self.random_state
 
     def fingerprint(self, series: ArrayLike, name: str = "the series") -> xr.Dataset:
         """All that any method needs of one series, to save and pass in its place. Needs no fit."""
-        reservoir = getattr(self, "reservoir_", None) or self.draw_reservoir()
-        return fingerprint_dataset(reservoir, series, name)
+        is_fitted = getattr(self, "_fitted_with", None) == self._reservoir_parameters()
+        channels = self.channels_ if is_fitted else None
+        values = check_series(series, name, channels=channels)
+        reservoir = self.reservoir_ if is_fitted else self.draw_reservoir(len(values))
+        names = channels or channel_names(series)
+        return fingerprint_dataset(reservoir, values, names, stated_rate(series))
 
     def _training_set(self, X: Any) -> Collection:
         for name in ("n_features_in_", "feature_names_in_"):
@@ -68,7 +83,11 @@ class FingerprintEstimator(BaseEstimator):
             if width < LEAST_LENGTH:
                 return self._narrow_table(X, self.draw_reservoir(), fitting=True)
             validate_data(self, X, skip_check_array=True)
-        return Collection.of(series, self.draw_reservoir())
+        return Collection.of(
+            X if isinstance(X, np.ndarray) else series,
+            self.draw_reservoir,
+            allow_constant=self._allows_constant,
+        )
 
     def _collect(self, X: Any) -> Collection:
         check_is_fitted(self)
@@ -76,7 +95,8 @@ class FingerprintEstimator(BaseEstimator):
             return self._narrow_table(X, self.reservoir_, fitting=False)
         if hasattr(self, "feature_names_in_") and hasattr(X, "columns"):
             validate_data(self, X, reset=False, skip_check_array=True)
-        return Collection.of(X, self.reservoir_, self.channels_, self.least_length_, self.rate_)
+        form = self.channels_, self.least_length_, self.rate_
+        return Collection.of(X, lambda _: self.reservoir_, *form, self._allows_constant)
 
     def _narrow_table(self, X: Any, reservoir: Reservoir, fitting: bool) -> Collection:
         """Rows too short to have dynamics are drawn out into steps, and must keep their width."""
@@ -87,16 +107,15 @@ class FingerprintEstimator(BaseEstimator):
                 "dynamics. If it is one recording (time, channel), pass [X.T]",
                 stacklevel=4,
             )
-        steps = np.repeat(table, LEAST_LENGTH, axis=1)[:, None]
-        return Collection(
-            reservoir, list(steps), np.full(len(steps), steps.shape[2]), [""], 0, None
-        )
+        return Collection.of_checked([*np.repeat(table, LEAST_LENGTH, axis=1)[:, None]], reservoir)
 
     def _adopt(self, recordings: Collection, classes: NDArray[np.intp] | None = None) -> None:
         """Take the form of the training set. ``classes`` count from 0."""
         classes = np.zeros(len(recordings.items), np.intp) if classes is None else classes
+        if not isinstance(self.ignore_gain, bool | np.bool_):
+            raise InputError(f"ignore_gain must be True or False, not {self.ignore_gain!r}")
         self.reservoir_, self.n_missing_ = recordings.reservoir, recordings.missing
-        self.channels_ = recordings.channels
+        self.channels_, self._fitted_with = recordings.channels, self._reservoir_parameters()
         self.standard_ = Standard.of_names(recordings.channels, recordings.rate)
         shortest = int(recordings.lengths.min())
         self.least_length_ = max(LEAST_LENGTH, min(shortest // 4, _ALWAYS_LONG_ENOUGH))
@@ -106,17 +125,13 @@ class FingerprintEstimator(BaseEstimator):
     def rate_(self) -> float | None:
         return self.standard_.rate
 
-    @property
-    def shortest_window_(self) -> int:
-        """The least length of a window that is still judged well."""
-        return max(self.least_length_, min(self.window_ // 8, 512))
-
     def _variables(self) -> dict[str, Any]:
         values = self.reservoir_.parameters | {"channel_names": self.channels_}
         return model_file.to_variables(_LAYOUT, values)
 
     def _restore(self, dataset: xr.Dataset) -> None:
         values = model_file.from_variables(_LAYOUT, dataset)
+        self._fitted_with = self._reservoir_parameters()
         self.channels_ = values["channel_names"].tolist()
         self.reservoir_ = Reservoir(
             dataset["A"], dataset["W"], "leaky", leak=values["leak"], bias=values["bias"]

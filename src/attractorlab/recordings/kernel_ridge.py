@@ -7,8 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg import cholesky
-from scipy.linalg.blas import dsymm
-from scipy.linalg.lapack import dpotri
+from scipy.linalg.lapack import dtrtri
 from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax
 
@@ -17,11 +16,14 @@ from attractorlab.fingerprints.gram_distances import (
     squared_distances_to,
     squared_norms,
 )
+from attractorlab.recordings.folds import NOT_TESTED
+from attractorlab.recordings.windows import Examples
 
 # More examples than this are shared among several regressions, whose scores are averaged.
 MOST_IN_A_SHARD = 2500
 _LEAST_SHARE = 20  # recordings of a class in a shard
-_WIDTH, _RIDGE, _LEAST_RIDGE = 8.0, 0.02, 1e-4
+_WIDTH = 4.0  # of the kernel, in mean squared distances between examples
+_RIDGE, _LEAST_RIDGE = 0.006, 1e-4  # the first in mean drops of the kernel
 # A feature is clipped at this many times its largest size in training, and ignored at this many
 # times that.
 _BOUND, _WILD = 1.5, 2.0
@@ -39,8 +41,8 @@ class KernelRidge(NamedTuple):
         """(point, label), about 1 higher for a point's own class than for the others."""
         # A feature far outside its range, as after a change of units, must not drown the rest.
         wild = np.abs(points) > _WILD * self.bounds
-        tamed = np.where(wild, 0, points.clip(-self.bounds, self.bounds))
-        squares = squared_distances_to(tamed, self.examples)
+        clipped = np.where(wild, 0, points.clip(-self.bounds, self.bounds))
+        squares = squared_distances_to(clipped, self.examples)
         for point in np.flatnonzero(wild.any(axis=1)):
             squares[point] -= squared_norms(self.examples[:, wild[point]])
         kernel = _kernel(squares, self.width)
@@ -53,9 +55,13 @@ def _kernel(squares: NDArray[np.floating], width: float) -> NDArray[np.float64]:
     return np.divide(width, kernel, out=kernel)
 
 
+def usual_slope(labels: int) -> float:
+    return 1 + 3 * math.log(labels)
+
+
 def _fitted_slope(scores: NDArray[np.float64], classes: NDArray[np.intp]) -> float:
     """From scores (recording, label) to log odds. With no scores, it is the usual slope."""
-    usual = 1 + 3 * math.log(scores.shape[1])
+    usual = usual_slope(scores.shape[1])
 
     def cost(log_slope: float) -> float:
         chances = log_softmax(np.exp(log_slope) * scores, axis=1)[np.arange(len(scores)), classes]
@@ -76,41 +82,46 @@ def _shards(classes: NDArray[np.intp], recordings: NDArray[np.intp]) -> Iterator
         yield np.flatnonzero(turn % parts == shard % parts)
 
 
-def _inverse(points: NDArray[np.float32], width: float) -> NDArray[np.float64]:
-    """Of the kernel matrix with its ridge. Only the lower triangle is filled."""
-    kernel = _kernel(squared_distances(points), width)
+def regress(
+    squares: NDArray[np.float32],
+    classes: NDArray[np.intp],
+    labels: int,
+    folds: NDArray[np.intp],
+    width: float | None = None,
+) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """From squared distances: the weights, and each example's scores with its fold held out."""
+    kernel = _kernel(squares, width or _WIDTH * float(squares.mean()) or 1.0)
     kernel[np.diag_indices(len(kernel))] += _RIDGE * (1 - kernel.mean()) + _LEAST_RIDGE
     root = cholesky(kernel.T, lower=True, overwrite_a=True, check_finite=False)
-    return dpotri(root, lower=True, overwrite_c=True)[0]
+    inverse_root = dtrtri(root, lower=True, overwrite_c=True)[0]
+    scores = np.eye(labels)[classes] - 1 / labels
+    weights = inverse_root.T @ (inverse_root @ scores)
+    # What a regression without a fold would say of it follows from the same inverse.
+    for fold in np.unique(folds[folds != NOT_TESTED]):
+        columns = inverse_root[:, folds == fold]
+        scores[folds == fold] -= np.linalg.solve(columns.T @ columns, weights[folds == fold])
+    return weights, scores
 
 
 def fit_kernel_ridge(
-    points: NDArray[np.float32],
-    classes: NDArray[np.intp],
-    recordings: NDArray[np.intp],
-    judged: NDArray[np.bool_],
+    examples: Examples, classes: NDArray[np.intp], folds: NDArray[np.intp]
 ) -> KernelRidge:
-    """Each point is a window, of a class and a recording; ``judged`` ones stand for the whole.
-
-    A recording's windows are adjacent.
-    """
-    width = _WIDTH * float(squared_norms(points).mean()) or 1.0
-    targets = np.eye(classes.max() + 1)[classes] - 1 / (classes.max() + 1)
-    weights, shards = np.zeros_like(targets), list(_shards(classes, recordings))
-    held_scores, held_classes = [], []
+    """``classes`` and ``folds`` are of the recordings."""
+    points, owners, labels = examples.points, examples.recordings, classes.max() + 1
+    width = 2 * _WIDTH * float(squared_norms(points).mean()) or 1.0
+    weights, totals = np.zeros((len(points), labels)), np.zeros((len(classes), labels))
+    shards, counts = [*_shards(classes[owners], owners)], np.zeros(len(classes))
     for shard in shards:
-        inverse = _inverse(points if len(shards) == 1 else points[shard], width)
-        found = dsymm(1.0, inverse, targets[shard], lower=True)
+        squares, own = (
+            squared_distances(points if len(shards) == 1 else points[shard]),
+            owners[shard],
+        )
+        found, scores = regress(squares, classes[own], labels, folds[own], width)
         weights[shard] += found / len(shards)
-        # What a regression without a recording would say of it follows from the same inverse.
-        windows_in_class = np.bincount(classes[shard])
-        for own in np.split(np.arange(len(shard)), np.flatnonzero(np.diff(recordings[shard])) + 1):
-            if windows_in_class[label := classes[shard[own[0]]]] > len(own):
-                block = inverse[own[0] : own[-1] + 1, own[0] : own[-1] + 1]
-                errors = np.linalg.solve(block + np.tril(block, -1).T, found[own])
-                held_scores.append((targets[shard[own]] - errors)[judged[shard[own]]].mean(axis=0))
-                held_classes.append(label)
-    scores = np.reshape(held_scores, (-1, targets.shape[1]))
-    slope = _fitted_slope(scores, np.array(held_classes, np.intp))
+        judged = examples.judged[shard] & (folds[own] != NOT_TESTED)
+        np.add.at(totals, own[judged], scores[judged])
+        np.add.at(counts, own[judged], 1)
+    held = counts > 0
+    slope = _fitted_slope(totals[held] / counts[held, None], classes[held])
     bounds = _BOUND * np.maximum(points.max(axis=0), -points.min(axis=0))
     return KernelRidge(points, bounds, width, weights, slope)

@@ -1,8 +1,7 @@
-"""Fingerprinting files one at a time, so that a set of any size fits in memory."""
+"""Taking in files one at a time, so that a set of any size fits in memory."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
-from pathlib import Path
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -10,67 +9,86 @@ import xarray as xr
 
 from attractorlab.checks.errors import InputError
 from attractorlab.fingerprints.fingerprint import DEFAULT_NODES, fingerprint_reservoir
-from attractorlab.io.recording import Recording, read_signals
-from attractorlab.io.settings import ReadingSettings
-from attractorlab.recordings.collection import fingerprint_dataset
+from attractorlab.io.recording import Recording
+from attractorlab.recordings.saved_fingerprint import fingerprint_dataset
 from attractorlab.recordings.standard import Standard, conform
 
+# A fingerprint holds every window that a model may ask for, so it costs several times the work of
+# those that one does. Signals are therefore kept up to these bytes, and after that if small.
+_SIGNALS_KEPT, _SMALLER_THAN_ITS_FINGERPRINT = 2**30, 2**22
 
-class Source(NamedTuple):
-    """A recording that can be read again, should it have to be brought to another's form."""
-
-    read: Callable[[], Recording]
-    picked: bool = False
-
-    @classmethod
-    def of_file(cls, path: Path, reading: ReadingSettings) -> "Source":
-        return cls(partial(read_signals, path, reading), bool(reading.channels))
+Reader = Callable[[], Recording]
+# A signal or its fingerprint, whose attributes say where it is from and what form it has.
+Measured = xr.DataArray | xr.Dataset
 
 
 class Excerpts(NamedTuple):
-    """How much of the signal to keep beside its fingerprint, for the sweeps."""
+    """How much of each signal to keep for the sweeps."""
 
     pieces: int
     length: int
 
-
-def measure(
-    source: Source, seed: int, excerpts: Excerpts | None = None, standard: Standard | None = None
-) -> xr.Dataset:
-    """A recording's fingerprint, in the given form or else its own."""
-    recording = source.read()
-    if recording.labels:
-        raise InputError(f"{recording.source}: is a labelled set of series, not one recording")
-    standard = standard or Standard.of(recording, source.picked)
-    series = conform(recording, standard)
-    found = fingerprint_dataset(
-        fingerprint_reservoir(DEFAULT_NODES, seed), series, recording.source
-    )
-    if excerpts:
-        samples = series.sizes["time"]
-        length = min(excerpts.length, samples)
-        starts = np.linspace(
-            0, samples - length, min(excerpts.pieces, samples // length), dtype=int
+    def of(self, measured: Measured) -> xr.DataArray:
+        if isinstance(measured, xr.Dataset):
+            return measured["excerpts"]
+        samples = measured.sizes["time"]
+        length = min(self.length, samples)
+        starts = np.linspace(0, samples - length, min(self.pieces, samples // length), dtype=int)
+        pieces = np.array([measured.values[:, start : start + length] for start in starts])
+        return xr.DataArray(
+            pieces, dims=("piece", "channel", "time"), attrs={"long_name": "signal"}
         )
-        pieces = np.array([series.values[:, start : start + length] for start in starts])
-        found["excerpts"] = (("piece", "channel", "time"), pieces, {"long_name": "signal"})
-    return found.assign_attrs(standard=standard.to_text(), source=recording.source)
 
 
-def measure_file(path: Path, reading: ReadingSettings, seed: int, excerpts: Excerpts) -> xr.Dataset:
-    return measure(Source.of_file(path, reading), seed, excerpts)
+@dataclass
+class Intake:
+    """``picked`` says that the user chose the channels, and ``room`` is the bytes left to keep."""
 
+    seed: int
+    picked: bool
+    excerpts: Excerpts | None = None
+    room: int = _SIGNALS_KEPT
 
-def in_common_form(
-    measured: Sequence[xr.Dataset],
-    sources: Sequence[Source],
-    seed: int,
-    excerpts: Excerpts | None = None,
-) -> tuple[list[xr.Dataset], Standard]:
-    """Fingerprints that can be compared. Only those of another form are measured again."""
-    forms = [Standard.from_text(one.attrs["standard"]) for one in measured]
-    common = Standard.common(forms)
-    return [
-        one if common.admits(form) else measure(source, seed, excerpts, common)
-        for one, form, source in zip(measured, forms, sources, strict=True)
-    ], common
+    def fingerprint(self, series: xr.DataArray) -> xr.Dataset:
+        reservoir = fingerprint_reservoir(DEFAULT_NODES, self.seed, len(series))
+        found = fingerprint_dataset(
+            reservoir, series.values, series["channel"].values.tolist(), None
+        )
+        found = found.assign(excerpts=self.excerpts.of(series)) if self.excerpts else found
+        return found.assign_attrs(series.attrs)
+
+    def signal(self, read: Reader, standard: Standard | None = None) -> xr.DataArray:
+        """A recording in the given form, or else its own."""
+        recording = read()
+        if recording.labels:
+            raise InputError(f"{recording.source}: is a set of series, not one recording")
+        standard = standard or Standard.of(recording, self.picked)
+        series = conform(recording, standard)
+        with np.errstate(over="ignore"):
+            narrow = series.values.astype(np.float32)
+        if np.array_equal(narrow, series.values, equal_nan=True):
+            series = series.copy(data=narrow)
+        return series.assign_attrs(
+            standard=standard.to_text(),
+            source=recording.source,
+            reading=recording.summary,
+            gaps=int(recording.gaps.sum()),
+        )
+
+    def measure(self, read: Reader, standard: Standard | None = None) -> Measured:
+        series = self.signal(read, standard)
+        if series.nbytes > max(self.room, _SMALLER_THAN_ITS_FINGERPRINT):
+            return self.fingerprint(series)
+        self.room -= series.nbytes
+        return series
+
+    def in_common_form(
+        self, measured: Sequence[Measured], readers: Sequence[Reader]
+    ) -> tuple[list[Measured], Standard]:
+        """Recordings that can be compared. Only those of another form are read again."""
+        forms = [Standard.from_text(one.attrs["standard"]) for one in measured]
+        common = Standard.common(forms)
+        return [
+            one if common.admits(form) else self.measure(read, common)
+            for one, form, read in zip(measured, forms, readers, strict=True)
+        ], common

@@ -13,7 +13,7 @@ import xarray as xr
 
 from attractorlab.caching import store
 from attractorlab.checks.errors import InputError
-from attractorlab.recordings.standard import Standard
+from attractorlab.recordings.format_1 import from_format_1
 
 # Raise this with any change to the layout. A new kind of feature is a new block, and needs none.
 FORMAT_VERSION = 2
@@ -54,18 +54,6 @@ def sealed(dataset: xr.Dataset, kind: str) -> xr.Dataset:
     return dataset.assign_attrs(checksum=_checksum(dataset))
 
 
-def _from_format_1(dataset: xr.Dataset) -> xr.Dataset:
-    seed = dataset.attrs.get("random_state")
-    parameters = {"nodes": dataset.sizes["node"], "random_state": seed and int(seed)}
-    standard = Standard.of_names(dataset["channel_names"].values.tolist(), dataset.attrs["rate"])
-    dataset = dataset.rename_dims(rung="octave")
-    dataset["blocks"] = "block", ["dynamics", "spectrum", "amplitudes", "size"]
-    return dataset.assign_attrs(
-        parameters=json.dumps(parameters),
-        standard=dataset.attrs.get("standard", standard.to_text()),
-    )
-
-
 def model_in(dataset: xr.Dataset, name: str) -> Any:
     """The estimator that a dataset holds. Errors begin with ``name``."""
     version, kind = dataset.attrs.get("format_version"), str(dataset.attrs.get("kind"))
@@ -78,7 +66,7 @@ def model_in(dataset: xr.Dataset, name: str) -> Any:
         )
     try:
         if version == 1:
-            dataset = _from_format_1(dataset)
+            dataset = from_format_1(dataset)
         elif dataset.attrs.get("checksum") != _checksum(dataset):
             raise ValueError("its checksum does not match")
         estimator = resolve_name(_ESTIMATORS[kind.removeprefix(_KIND_PREFIX)])

@@ -19,6 +19,12 @@ class RecordingSweepSettings(Settings):
     """The sweeps over the files that ``recordings`` names."""
 
     reading: ReadingSettings = Field(ReadingSettings(), description="How the files are read.")
+    groups: str | None = Field(
+        None,
+        description="The sheet's column of subjects or machines to hold out whole, or none; by "
+        "default a column such as subject, or the subfolders of each label.",
+    )
+    ignore_gain: bool = Field(False, description="Take neither size nor offset as evidence.")
     lengths: Annotated[list[Annotated[Whole, Field(ge=64)]], Distinct, Ascending] = Field(
         [64, 128, 256, 512, 1024, 2048, 4096],
         description="Samples N in a recording; those longer than the recordings are left out.",

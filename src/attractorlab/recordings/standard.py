@@ -89,15 +89,24 @@ def matched(recording: Recording, standard: Standard) -> NDArray[np.float64]:
     return values
 
 
-def conform(recording: Recording, standard: Standard, least: int = LEAST_LENGTH) -> xr.DataArray:
+def conform(
+    recording: Recording,
+    standard: Standard,
+    least: int = LEAST_LENGTH,
+    allow_constant: bool = False,
+) -> xr.DataArray:
     """The recording (channel, time) in the standard's form, or an error that names it."""
-    source, coordinates = recording.source, {"channel": list(standard.channels)}
-    values = matched(recording, standard)
-    values = check_series(xr.DataArray(values, coordinates, ("channel", "time")), source, least)
+    source, values = recording.source, matched(recording, standard)
+    series = xr.DataArray(values, {"channel": list(standard.channels)}, ("channel", "time"))
+    checked = check_series(series, source, least, allow_constant=allow_constant)
     if (ratio := standard.checked_ratio(source, recording.rate)) != 1:
-        rates = f"{source}: is sampled at {recording.rate:g} Hz, and {standard.rate:g} Hz is needed"
-        values = check_series(resampled(values, ratio), f"{rates}. At that rate it", least)
-    return xr.DataArray(values, coordinates, ("channel", "time"))
+        name = f"{source}: is sampled at {recording.rate:g} Hz. At {standard.rate:g} Hz it"
+        checked = check_series(
+            resampled(checked, ratio), name, least, allow_constant=allow_constant
+        )
+    elif checked.shape == values.shape:
+        return series
+    return xr.DataArray(checked, series.coords, series.dims)
 
 
 def resampled(values: NDArray[np.float64], ratio: float) -> NDArray[np.float64]:

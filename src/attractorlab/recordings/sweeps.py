@@ -1,13 +1,15 @@
 """How accuracy on users' recordings depends on their length, the nodes and added noise."""
 
+import warnings
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
 from attractorlab.checks.errors import InputError
-from attractorlab.checks.series import check_series
+from attractorlab.checks.series import GapWarning, check_series
 from attractorlab.fingerprints.fingerprint import DEFAULT_NODES
 from attractorlab.recordings.accuracy import accuracy_from, accuracy_of
 from attractorlab.recordings.classifier import FingerprintClassifier
@@ -24,7 +26,10 @@ _LONG_NAMES = {
 
 
 def join_excerpts(
-    excerpts: Sequence[NDArray[np.float64]], labels: Sequence[str], rate: float | None
+    excerpts: Sequence[NDArray[np.float64]],
+    labels: Sequence[str],
+    rate: float | None,
+    groups: Sequence[str] | None = None,
 ) -> xr.Dataset:
     """The recordings' pieces (piece, channel, time) in one array, padded with NaN."""
     each = max(1, MOST_WINDOWS // len(excerpts))
@@ -44,7 +49,12 @@ def join_excerpts(
             "samples": ("piece", lengths, {"long_name": "samples before the padding"}),
             "recording": ("piece", owners, {"long_name": "recording"}),
             "label": ("piece", [labels[owner] for owner in owners], {"long_name": "label"}),
-        },
+        }
+        | (
+            {"group": ("piece", [groups[owner] for owner in owners], {"long_name": "group"})}
+            if groups
+            else {}
+        ),
         attrs={"rate": rate} if rate else {},
     )
 
@@ -55,21 +65,21 @@ def score(
     length: int | None = None,
     nodes: int = DEFAULT_NODES,
     noise: float = 0.0,
+    ignore_gain: bool = False,
 ) -> xr.Dataset:
-    """Accuracy by recording, when training and test alike have this length and noise.
+    """Accuracy by recording or group, when training and test alike have this length and noise.
 
     It is NaN at a length that too few recordings reach.
     """
     owners, labels = windows["recording"].values, windows["label"].values.astype(str)
     series, used = [], []
+    signal = windows["signal"].values
     for at, samples in enumerate(windows["samples"].values.tolist()):
         if samples < (length or 0):
             continue
         start = (samples - (length or samples)) // 2
         try:
-            piece = check_series(
-                windows["signal"][at].values[:, start:][:, : length or samples], ""
-            )
+            piece = check_series(signal[at, :, start:][:, : length or samples], "")
         except InputError:  # the signal stands still here, or is mostly gap
             continue
         series.append(piece)
@@ -83,17 +93,28 @@ def score(
             one + level * stream(seed, "recording noise", at).standard_normal(one.shape)
             for at, one in zip(used, series, strict=True)
         ]
-    found = cross_validate(FingerprintClassifier(nodes, seed), series, labels[used], owners[used])
-    return accuracy_of(found, owners[used])
+    groups = windows["group"].values[used] if "group" in windows else None
+    classifier = FingerprintClassifier(nodes, seed, ignore_gain)
+    found = cross_validate(
+        classifier, series, labels[used], owners[used] if groups is None else groups
+    )
+    return accuracy_of(found, owners[used], groups)
 
 
-def gather(
-    scores: list[xr.Dataset], over: str, values: list[int] | list[float], windows: xr.Dataset
+def sweep(
+    windows: xr.Dataset,
+    over: str,
+    values: list[int] | list[float],
+    seed: int,
+    ignore_gain: bool = False,
 ) -> xr.Dataset:
+    """``score`` at each of the values of "length", "nodes" or "noise"."""
+    changes: list[dict[str, Any]] = [{over: value} for value in values]
+    with warnings.catch_warnings(action="ignore", category=GapWarning):
+        scores = [score(windows, seed, ignore_gain=ignore_gain, **change) for change in changes]
     swept = xr.concat(scores, over, combine_attrs="override").drop_attrs(deep=False)
-    return swept.assign_coords(
-        {over: (over, values, {"long_name": _LONG_NAMES[over]})}
-    ).assign_attrs(
+    swept = swept.assign_coords({over: (over, values, {"long_name": _LONG_NAMES[over]})})
+    return swept.assign_attrs(
         {"rate": windows.attrs["rate"]} if "rate" in windows.attrs else {},
         labels=len({*windows["label"].values}),
         typical_length=int(np.median(windows["samples"])),

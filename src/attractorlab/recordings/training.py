@@ -1,56 +1,71 @@
-"""Models of files: a classifier, with the form of the recordings that it takes."""
+"""A model of labelled files and its accuracy, for ``attractorlab fit`` and the workflow alike."""
 
+import warnings
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple, Self
 
 import xarray as xr
 
-from attractorlab.io.recording import Recording
+from attractorlab.checks.series import GapWarning
+from attractorlab.io.recording import read_signals
+from attractorlab.io.settings import ReadingSettings
 from attractorlab.recordings.accuracy import accuracy_of
-from attractorlab.recordings.classifier import FingerprintClassifier
-from attractorlab.recordings.standard import Standard, conform
-from attractorlab.recordings.validation import cross_validate
+from attractorlab.recordings.classifier import FingerprintClassifier, encode_labels
+from attractorlab.recordings.folds import group_numbers
+from attractorlab.recordings.measuring import Excerpts, Intake, Measured
+from attractorlab.recordings.standard import Standard
+from attractorlab.recordings.sweeps import join_excerpts
+from attractorlab.recordings.validation import cross_validated
 
 
-class Verdict(NamedTuple):
-    label: str  # the likeliest, even of a recording that is unknown
-    probability: float
-    is_unknown: bool
-
-
-class Model(NamedTuple):
-    classifier: FingerprintClassifier
-    standard: Standard
-
-    @classmethod
-    def fit(
-        cls, measured: Sequence[xr.Dataset], labels: Sequence[str], standard: Standard, seed: int
-    ) -> Self:
-        classifier = FingerprintClassifier(random_state=seed).fit(measured, labels)
-        classifier.standard_ = standard
-        return cls(classifier, standard)
-
-    def to_dataset(self) -> xr.Dataset:
-        return self.classifier.to_dataset()
-
-    @classmethod
-    def load(cls, path: Path) -> Self:
-        """Also one that ``FingerprintClassifier.save`` wrote."""
-        classifier = FingerprintClassifier.load(path)
-        return cls(classifier, classifier.standard_)
-
-    def identify(self, recording: Recording) -> Verdict:
-        series = conform(recording, self.standard, self.classifier.least_length_)
-        (probabilities,), (is_unknown,) = self.classifier.judge([series])
-        label = self.classifier.classes_[probabilities.argmax()]
-        return Verdict(str(label), float(probabilities.max()), bool(is_unknown))
-
-
-def validate(measured: Sequence[xr.Dataset], labels: Sequence[str], seed: int) -> xr.Dataset:
-    """Accuracy by recording with its interval, the confusion matrix and each prediction."""
-    found = cross_validate(FingerprintClassifier(random_state=seed), measured, labels)
+def train(
+    classifier: FingerprintClassifier,
+    measured: Sequence[Measured],
+    standard: Standard,
+    labels: Sequence[str],
+    groups: Sequence[str] | None,
+) -> xr.Dataset:
+    """Fit the classifier. Returns its accuracy, the confusion matrix and each prediction."""
+    with warnings.catch_warnings(action="ignore", category=GapWarning):
+        recordings = classifier._training_set(measured)._replace(remembers=True)
+    known = *encode_labels(labels, len(measured)), group_numbers(groups, len(measured))
+    found = cross_validated(classifier, recordings, *known)
+    classifier._fit(recordings, *known).standard_ = standard
     sources = [one.attrs["source"] for one in measured]
-    return found.assign(accuracy_of(found)).assign(
-        source=("series", sources, {"long_name": "recording"})
-    )
+    found = found.assign(source=("series", sources, {"long_name": "recording"}))
+    if groups:
+        found = found.assign(group=("series", [*groups], {"long_name": "group, held out whole"}))
+    return found.assign(accuracy_of(found, groups=groups))
+
+
+def fingerprint_file(
+    path: Path, reading: ReadingSettings, seed: int, excerpts: Excerpts
+) -> xr.Dataset:
+    """The workflow's job for one large file."""
+    intake = Intake(seed, bool(reading.channels), excerpts)
+    return intake.fingerprint(intake.signal(partial(read_signals, path, reading)))
+
+
+def train_on_files(
+    fingerprints: list[xr.Dataset],
+    fingerprinted: list[int],
+    paths: list[Path],
+    labels: list[str],
+    groups: list[str] | None,
+    reading: ReadingSettings,
+    seed: int,
+    ignore_gain: bool,
+    excerpts: Excerpts,
+) -> dict[str, xr.Dataset]:
+    """The workflow's job for the set. ``fingerprints`` are of the paths ``fingerprinted``."""
+    intake = Intake(seed, bool(reading.channels), excerpts)
+    readers = [partial(read_signals, path, reading) for path in paths]
+    done = dict(zip(fingerprinted, fingerprints, strict=True))
+    measured = [done[at] if at in done else intake.measure(read) for at, read in enumerate(readers)]
+    measured, standard = intake.in_common_form(measured, readers)
+    classifier = FingerprintClassifier(random_state=seed, ignore_gain=ignore_gain)
+    accuracy = train(classifier, measured, standard, labels, groups)
+    pieces = [excerpts.of(one).values for one in measured]
+    windows = join_excerpts(pieces, labels, standard.rate, groups)
+    return {"model": classifier.to_dataset(), "accuracy": accuracy, "windows": windows}

@@ -1,7 +1,7 @@
 """The scikit-learn transformer from recordings to features."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 import xarray as xr
@@ -10,17 +10,24 @@ from sklearn.base import TransformerMixin
 from sklearn.utils import Tags, TransformerTags
 from sklearn.utils.validation import check_is_fitted
 
-from attractorlab.fingerprints.embedding import BLOCKS, Embedding, fit_embedding
-from attractorlab.fingerprints.fingerprint import DEFAULT_NODES, fingerprints
+from attractorlab.checks.errors import InputError
+from attractorlab.fingerprints.embedding import Embedding, fit_embedding
+from attractorlab.fingerprints.fingerprint import DEFAULT_NODES, blocks_for
 from attractorlab.fingerprints.gram_distances import one_blas_thread
 from attractorlab.recordings.collection import Collection
 from attractorlab.recordings.estimator import FingerprintEstimator
 from attractorlab.recordings.model_file import Layout, from_variables, to_variables
-from attractorlab.recordings.windows import judged_by, ladder, training_windows
+from attractorlab.recordings.windows import Examples, Window, judged_by, training_windows
 
 _RECORDINGS_HELD = 256
+# With no labels to prove their worth, these blocks get a small share of the variance: enough for
+# a regression to find, and too little to split a cluster.
+_UNPROVEN_WEIGHTS = {"offset": 0.02, "relations": 0.3, "course": 0.15}
 _LAYOUT: Layout = {
     "blocks": (("block",), "name of a block of features that is used"),
+    "widths": (("block",), "features in the block, for one channel or the whole series"),
+    "level": (("channel",), "typical mean"),
+    "mixtures": (("input", "mixture"), "weight of a channel or slope in a drive of the course"),
     "reference": (("channel", "view", "entry"), "mean covariance, lower triangle"),
     "amplitude": (("channel", "view"), "mean log amplitude"),
     "centre": (("feature",), "mean of the feature"),
@@ -31,22 +38,9 @@ _LAYOUT: Layout = {
 Judge = Callable[[NDArray[np.float32], NDArray[np.intp]], NDArray[np.floating]]
 
 
-class Examples(NamedTuple):
-    """The windows that were learnt from. Those of a recording are adjacent."""
-
-    points: NDArray[np.float32]  # (window, feature)
-    recordings: NDArray[np.intp]
-    lengths: NDArray[np.intp]
-    judged: NDArray[np.bool_]  # those that stand for their recording; the others are shorter
-
-
-def _describe(
-    recordings: Collection, places: list[list[int]]
-) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-    """The recording and the length of each window."""
-    pairs = zip(recordings.lengths.tolist(), places, strict=True)
-    lengths = [ladder(length)[place].length for length, chosen in pairs for place in chosen]
-    return np.repeat(np.arange(len(places)), list(map(len, places))), np.array(lengths)
+def _describe(windows: Sequence[Sequence[Window]]) -> NDArray[np.intp]:
+    """The recording, the start and the length of each window."""
+    return np.array([(at, *window[:2]) for at, some in enumerate(windows) for window in some]).T
 
 
 def _worth_using(usable: NDArray[np.bool_], owners: NDArray[np.intp]) -> NDArray[np.bool_]:
@@ -64,11 +58,11 @@ class FingerprintTransformer(TransformerMixin, FingerprintEstimator):
     Parameters
     ----------
     nodes
-        The size of the reservoir.
+        The size of the reservoir. Several channels each get nodes / √channels.
     random_state
         Draws the reservoir.
     ignore_gain
-        Give the same answers when a channel is multiplied by any positive number.
+        Take neither a channel's size nor its offset as evidence.
 
     Attributes
     ----------
@@ -100,43 +94,39 @@ class FingerprintTransformer(TransformerMixin, FingerprintEstimator):
 
     def fit(self, X: Any, y: ArrayLike | None = None) -> Self:
         """Learn the features' centre and scale. ``y`` is ignored."""
-        self._fit_features(self._training_set(X))
+        recordings = self._training_set(X)
+        examples = self._fit_features(recordings, np.zeros(len(recordings.items), np.intp))
+        self.embedding_, _ = self.embedding_.weighted(_UNPROVEN_WEIGHTS, examples.points[:0])
         return self
 
-    def _fit_features(
-        self,
-        recordings: Collection,
-        classes: NDArray[np.intp] | None = None,
-        blocks: Sequence[str] = BLOCKS,
-    ) -> Examples:
+    def _fit_features(self, recordings: Collection, classes: NDArray[np.intp]) -> Examples:
         """Each block is scaled by its scatter within ``classes``, which count from 0."""
-        classes = np.zeros(len(recordings.items), np.intp) if classes is None else classes
         self._adopt(recordings, classes)
-        places = training_windows(recordings.lengths, classes, self.window_)
-        found, (owners, lengths) = recordings.measure(places), _describe(recordings, places)
+        windows = training_windows(recordings.lengths, classes, self.window_)
+        owners, starts, lengths = _describe(windows)
         judged = lengths == lengths[np.searchsorted(owners, owners)]
+        blocks = blocks_for(lengths[judged].mean(), len(self.channels_))
+        found = recordings.measure(windows, blocks)
         used = found.usable()
         used[judged] = _worth_using(used[judged], owners[judged])
-        blocks = [block for block in blocks if not (self.ignore_gain and block == "size")]
+        if self.ignore_gain:
+            blocks.remove("size")
         with one_blas_thread():
             found = found if used.all() else found.take(used)
             self.embedding_, points = fit_embedding(found, classes[owners[used]], blocks)
-        return Examples(points, owners[used], lengths[used], judged[used])
-
-    def window_points(self, windows: Sequence[NDArray[Any]]) -> NDArray[np.float32]:
-        """The features of windows (channel, time), each taken whole and as it is, unchecked."""
-        with one_blas_thread():
-            return self.embedding_.points(fingerprints(self.reservoir_, windows))
+        return Examples(points, owners[used], starts[used], lengths[used], judged[used])
 
     def _mean_over_windows(self, recordings: Collection, judge: Judge) -> NDArray[np.float64]:
         means = []
         for first in range(0, len(recordings.items), _RECORDINGS_HELD):
             held = recordings.subset(slice(first, first + _RECORDINGS_HELD))
-            places = [judged_by(length, self.window_) for length in held.lengths.tolist()]
-            found, (owners, lengths) = held.measure(places), _describe(held, places)
-            used = np.flatnonzero(_worth_using(found.usable(), owners))
+            windows = [judged_by(length, self.window_) for length in held.lengths.tolist()]
+            found = held.measure(windows, self.embedding_.blocks)
+            owners, _, lengths = _describe(windows)
+            used = _worth_using(found.usable(), owners)
             with one_blas_thread():
-                answers = judge(self.embedding_.points(found)[used], lengths[used])
+                points = self.embedding_.points(found if used.all() else found.take(used))
+                answers = judge(points, lengths[used])
             counts = np.bincount(owners[used])
             sums = np.add.reduceat(answers, np.cumsum(counts) - counts)
             means.append(sums / counts[:, None])
@@ -149,7 +139,19 @@ class FingerprintTransformer(TransformerMixin, FingerprintEstimator):
     def get_feature_names_out(self, input_features: ArrayLike | None = None) -> NDArray[Any]:
         """Names such as ``x:spectrum:12``: the channel, the block and the place in it."""
         check_is_fitted(self)
-        return np.array(self.embedding_.names(self.standard_.channels), object)
+        if input_features is not None:
+            given = np.asarray(input_features, object)
+            if not np.array_equal(getattr(self, "feature_names_in_", given), given):
+                raise InputError("input_features is not equal to feature_names_in_")
+            if len(given) != getattr(self, "n_features_in_", len(given)):
+                raise InputError("input_features should have length equal to n_features_in_")
+        channels = {at: f"{name}:" for at, name in enumerate(self.standard_.channels)} | {None: ""}
+        names = [
+            f"{channels[channel]}{block}:{place}"
+            for (channel, block), at in self.embedding_.columns().items()
+            for place in range(at.stop - at.start)
+        ]
+        return np.array(names, object)
 
     def _variables(self) -> dict[str, Any]:
         values = self.embedding_._asdict() | {"blocks": list(self.embedding_.blocks)}

@@ -1,4 +1,4 @@
-"""Accuracy cross-validated by recording."""
+"""Accuracy cross-validated by recording, or by group."""
 
 from typing import Any
 
@@ -8,25 +8,11 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import clone
 
 from attractorlab.checks.arrays import whole_number
-from attractorlab.checks.errors import InputError
 from attractorlab.recordings.classifier import FingerprintClassifier, encode_labels
+from attractorlab.recordings.collection import Collection
+from attractorlab.recordings.folds import NOT_TESTED, deal_folds, group_numbers
 
-NOT_TESTED = -1
-
-
-def deal_folds(classes: NDArray[np.intp], groups: NDArray[np.intp], folds: int) -> NDArray[np.intp]:
-    """Each series' fold. Groups are dealt out in turn, class by class.
-
-    A group whose fold would take the last of some class is NOT_TESTED, and so always trains.
-    """
-    _, firsts = np.unique(groups, return_index=True)
-    dealt = np.empty(len(firsts), np.intp)
-    dealt[np.argsort(classes[firsts], kind="stable")] = np.arange(len(firsts)) % folds
-    fold = dealt[groups]
-    for label in np.unique(classes):
-        if np.ptp(fold[classes == label]) == 0:
-            fold[groups == groups[classes == label][0]] = NOT_TESTED
-    return fold
+_FOLDS = 5
 
 
 def cross_validate(
@@ -34,29 +20,59 @@ def cross_validate(
     X: Any,
     y: ArrayLike,
     groups: ArrayLike | None = None,
-    folds: int = 5,
+    folds: int = _FOLDS,
 ) -> xr.Dataset:
-    """Predict each series by a model that has seen no part of its recording.
+    """Predict each series by a model that has seen no part of its group.
 
-    X is as for ``fit``, and each series is a recording, unless ``groups`` names the recording that
-    each was cut from. A class with a single recording cannot be tested: it always trains, so that
-    others can be mistaken for it, and its row of ``confusion`` is empty. If that is so of every
-    class, ``accuracy`` is NaN.
+    Parameters
+    ----------
+    classifier
+        Gives the parameters, and is not changed.
+    X, y
+        As for ``fit``.
+    groups
+        The machine, subject or recording that each series is from. By default each is its own.
+    folds
+        Each class's groups are cut into this many runs of neighbours, which are held out in turn.
+
+    Returns
+    -------
+    xarray.Dataset
+        ``accuracy``, ``confusion``, and each series' ``prediction``, ``probability`` and ``fold``.
+        A class with a single group cannot be tested: it always trains, so that others can be
+        mistaken for it, and its row of ``confusion`` is empty. If that is so of every class,
+        ``accuracy`` is NaN.
+
+    Examples
+    --------
+    >>> import attractorlab as al
+    >>> X = [*al.sprott("B", 2000).reshape(4, -1), *al.sprott("J", 2000).reshape(4, -1)]
+    >>> float(cross_validate(al.FingerprintClassifier(), X, list("BBBBJJJJ"))["accuracy"])
+    1.0
     """
-    recordings = classifier._training_set(X)
-    count = len(recordings.items)
-    labels, classes = encode_labels(y, count)
-    origins = np.arange(count) if groups is None else np.asarray(groups)
-    if origins.shape != (count,):
-        raise InputError(f"groups must name the recording of each of the {count} series")
-    origins = np.unique(origins, return_inverse=True)[1]
-    fold = deal_folds(classes, origins, whole_number(folds, "folds", 2))
+    recordings = clone(classifier)._training_set(X)._replace(remembers=True)
+    count, folds = len(recordings.items), whole_number(folds, "folds", 2)
+    known = *encode_labels(y, count), group_numbers(groups, count)
+    return cross_validated(classifier, recordings, *known, folds)
+
+
+def cross_validated(
+    classifier: FingerprintClassifier,
+    recordings: Collection,
+    labels: NDArray[Any],
+    classes: NDArray[np.intp],
+    groups: NDArray[np.intp],
+    folds: int = _FOLDS,
+) -> xr.Dataset:
+    """``cross_validate`` for checked input."""
+    model, count, fold = clone(classifier), len(classes), deal_folds(classes, groups, folds)
     tested = fold != NOT_TESTED
     probability = np.full((count, len(labels)), np.nan)
     for number in np.unique(fold[tested]):
         held = fold == number
-        model = clone(classifier)._fit(recordings.subset(~held), labels, classes[~held])
-        probability[held] = model._judge(recordings.subset(held))[0]
+        inner = group_numbers(groups[~held], np.count_nonzero(~held))
+        model._fit_scores(recordings.subset(~held), classes[~held], inner)
+        probability[held] = model._probabilities(model._scores(recordings.subset(held)))
     predicted = probability.argmax(axis=1)
     confusion = np.zeros((len(labels),) * 2, np.int64)
     np.add.at(confusion, (classes[tested], predicted[tested]), 1)

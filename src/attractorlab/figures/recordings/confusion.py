@@ -5,27 +5,17 @@ import xarray as xr
 from matplotlib.ticker import PercentFormatter
 
 from attractorlab.figures.recordings.labels import short
-from attractorlab.figures.style import COLUMN, Plate, panels, styled
+from attractorlab.figures.style import COLUMN, CaptionedFigure, panels, styled, table_of
+from attractorlab.recordings.accuracy import summary
 
-NOT_TESTABLE = "Testing needs at least two recordings of a label."
 _MOST_NUMBERED, _MOST_NAMED = 16, 60
 
 
-def summary(validation: xr.Dataset) -> str:
-    tested = int(validation["recordings_tested"])
-    if not tested:
-        return f"Accuracy is not known. {NOT_TESTABLE}"
-    value, low, high = (float(validation[f"accuracy{end}"]) for end in ("", "_low", "_high"))
-    return (
-        f"Accuracy {value:.1%} (95% interval {low:.0%} to {high:.0%}) on {tested} recordings, "
-        "each identified by a model that saw no part of it."
-    )
-
-
 @styled
-def draw(validation: xr.Dataset) -> Plate:
+def draw(validation: xr.Dataset) -> CaptionedFigure:
     counts = validation["confusion"].values
     names = [short(name, 20) for name in validation["true"].values]
+    unit = "group" if "group" in validation else "recording"
     side = min(COLUMN + 0.11 * len(names), 9)
     figure, axes = panels(width=side + 0.7, height=side)
     totals = counts.sum(axis=1, keepdims=True)
@@ -39,7 +29,7 @@ def draw(validation: xr.Dataset) -> Plate:
             colour = "white" if shares[row, column] > 0.55 else "black"
             axes.text(column, row, counts[row, column], ha="center", va="center", color=colour)
     for row in np.flatnonzero(totals == 0):
-        axes.text((len(names) - 1) / 2, row, "not tested: one recording", ha="center", va="center")
+        axes.text((len(names) - 1) / 2, row, f"not tested: one {unit}", ha="center", va="center")
     if len(names) <= _MOST_NAMED:
         upright = max(map(len, names)) * len(names) > 36
         axes.set_xticks(range(len(names)), names, rotation=90 * upright)
@@ -47,4 +37,9 @@ def draw(validation: xr.Dataset) -> Plate:
     axes.set(xlabel="identified as", ylabel="true label")
     if counts.any():
         axes.set_title(f"cross-validated accuracy {float(validation['accuracy']):.1%}")
-    return Plate(figure, "Confusion between the labels", summary(validation))
+    return CaptionedFigure(
+        figure,
+        "Confusion between the labels",
+        summary(validation),
+        table=table_of(validation["confusion"]),
+    )

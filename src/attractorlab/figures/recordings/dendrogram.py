@@ -4,15 +4,15 @@ import xarray as xr
 from scipy.cluster.hierarchy import dendrogram
 
 from attractorlab.figures.recordings.labels import short
-from attractorlab.figures.style import BLUE, PAGE, Plate, panels, styled
+from attractorlab.figures.style import BLUE, PAGE, CaptionedFigure, panels, styled
 
 _MOST_NAMED = 100
 
 
 @styled
-def draw(comparison: xr.Dataset) -> Plate:
+def draw(comparison: xr.Dataset) -> CaptionedFigure:
     count = comparison.sizes["recording"]
-    height = 2.2 + 0.1 * min(count, _MOST_NAMED)
+    height = 2.6 + 0.15 * min(count, _MOST_NAMED)
     figure, (tree, matrix) = panels(1, 2, width=PAGE, height=height, width_ratios=[1, 1.3])
     branches = dendrogram(comparison["tree"].values, no_plot=True)
     order = branches["leaves"]
@@ -26,4 +26,4 @@ def draw(comparison: xr.Dataset) -> Plate:
     matrix.set(xticks=[], yticks=[], xlabel="the recordings, in the same order")
     figure.colorbar(image, label="distance")
     found = f"Average linkage of {count} recordings, beside the matrix of their distances."
-    return Plate(figure, "Which recordings are alike", found)
+    return CaptionedFigure(figure, "Which recordings are alike", found)

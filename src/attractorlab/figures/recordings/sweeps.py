@@ -3,8 +3,9 @@
 import xarray as xr
 from matplotlib.ticker import NullLocator, PercentFormatter
 
-from attractorlab.figures.recordings.confusion import NOT_TESTABLE
-from attractorlab.figures.style import GREY, Plate, band, panels, styled
+from attractorlab.figures.recordings import confusion
+from attractorlab.figures.style import GREY, CaptionedFigure, band, panels, styled, table_of
+from attractorlab.recordings.accuracy import NOT_TESTABLE
 
 _TITLES = {
     "length": "How long a recording must be",
@@ -17,6 +18,7 @@ _NEAR_BEST = 0.02
 def _finding(scored: xr.Dataset, over: str) -> str:
     accuracy = scored["accuracy"]
     good = accuracy[over].values[accuracy.values >= float(accuracy.max()) - _NEAR_BEST]
+    unit = "group" if scored["groups_tested"].any() else "recording"
     near = f"within {100 * _NEAR_BEST:.0f} points of its best, {float(accuracy.max()):.0%},"
     if over == "length":
         rate = scored.attrs.get("rate")
@@ -25,13 +27,13 @@ def _finding(scored: xr.Dataset, over: str) -> str:
         reach = f"from {good[0]} nodes" if over == "nodes" else f"up to noise {good[-1]:g}"
         reach += f", on windows of {scored.attrs['typical_length']:,} samples"
     return (
-        f"Accuracy is {near} {reach}. It is cross-validated by recording, with training and test "
-        "treated alike. The band is a 95% interval that counts each recording as one trial."
+        f"Accuracy is {near} {reach}. It is cross-validated by {unit}, with training and test "
+        f"treated alike. The band is a 95% interval that counts each {unit} as one trial."
     )
 
 
 @styled
-def draw(sweep: xr.Dataset) -> Plate:
+def draw(sweep: xr.Dataset) -> CaptionedFigure:
     over = str(sweep["accuracy"].dims[0])
     scored = sweep.dropna(over)
     figure, axes = panels()
@@ -40,7 +42,9 @@ def draw(sweep: xr.Dataset) -> Plate:
     if not scored.sizes[over]:
         axes.text(0.5, 0.5, "nothing could be tested", ha="center", transform=axes.transAxes)
         too_short = " The recordings must also reach the lengths asked for." * (over == "length")
-        return Plate(figure, _TITLES[over], NOT_TESTABLE + too_short)
+        return CaptionedFigure(
+            figure, _TITLES[over], NOT_TESTABLE + too_short, table=table_of(sweep)
+        )
     ends = (scored[f"accuracy{end}"] for end in ("", "_low", "_high"))
     band(axes, scored[over], *ends, marker="o", label="cross-validated")
     axes.axhline(1 / sweep.attrs["labels"], color=GREY, linestyle="--", label="guessing")
@@ -49,4 +53,9 @@ def draw(sweep: xr.Dataset) -> Plate:
         axes.set_xticks(scored[over].values, map(str, scored[over].values))
         axes.xaxis.set_minor_locator(NullLocator())
     axes.legend()
-    return Plate(figure, _TITLES[over], _finding(scored, over))
+    return CaptionedFigure(figure, _TITLES[over], _finding(scored, over), table=table_of(sweep))
+
+
+def draw_all(validation: xr.Dataset, sweeps: list[xr.Dataset]) -> dict[str, CaptionedFigure]:
+    drawn = {str(sweep["accuracy"].dims[0]): draw(sweep) for sweep in sweeps}
+    return drawn | {"confusion": confusion.draw(validation)}

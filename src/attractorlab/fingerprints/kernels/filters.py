@@ -8,7 +8,8 @@ from numba import uintp
 
 from attractorlab.compiled.kernel import kernel
 
-LEVEL, SLOPE, ENVELOPE, ROUGHNESS = range(4)
+LEVEL, SLOPE, ENVELOPE, ROUGHNESS, BACKWARD = range(5)
+_BACKWARD_GAIN = 4.0
 # A view that varies less than this, in the signal's deviations, holds only rounding.
 FLAT = 1e-7
 
@@ -17,7 +18,8 @@ FLAT = 1e-7
 def make_views(unit: Any, table: Any, out: Any, deviations: Any) -> None:
     """For each signal, each row (kind, scale, first sample, start in ``out``, length) of the table.
 
-    A view is written at mean 0 and deviation 1, and ``deviations`` (signal, row) gets what it had.
+    A view is written at mean 0 and deviation 1 (a backward one is then magnified), and
+    ``deviations`` (signal, row) gets what it had.
     """
     sums = np.zeros((3, unit.shape[1] + 1))
     for index in range(len(unit)):
@@ -31,13 +33,14 @@ def make_views(unit: Any, table: Any, out: Any, deviations: Any) -> None:
             before, after = signal[time], uintp(time + 1)
             sums[0, after], sums[1, after], sums[2, after] = level, size, steps
         for row, (kind, scale, first, start, length) in enumerate(table):
-            running, view = sums[max(0, kind - 1), first:], out[index, start : start + length]
+            running = sums[1 if kind == ENVELOPE else 2 if kind == ROUGHNESS else 0, first:]
+            view = out[index, start : start + length]
             step, each = uintp(scale), 1 / scale
             total = 0.0
             for time in range(length):
-                at = uintp(time) * step
+                at = uintp(length - 1 - time if kind == BACKWARD else time) * step
                 value = (running[at + step] - running[at]) * each
-                if kind == SLOPE:
+                if kind in (SLOPE, BACKWARD):
                     value = (running[at + step + step] - running[at + step]) * each - value
                 elif kind != LEVEL:
                     value = math.sqrt(value)
@@ -47,6 +50,6 @@ def make_views(unit: Any, table: Any, out: Any, deviations: Any) -> None:
             for time in range(length):
                 squares += (view[time] - mean) ** 2
             deviations[index, row] = math.sqrt(squares / length)
-            factor = 1 / max(deviations[index, row], FLAT)
+            factor = (_BACKWARD_GAIN if kind == BACKWARD else 1) / max(deviations[index, row], FLAT)
             for time in range(length):
                 view[time] = (view[time] - mean) * factor
