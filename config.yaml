@@ -198,6 +198,9 @@ recording_sweeps:  # The sweeps over your recordings
     decimal: null  # Decimal mark: . or ,
     missing: null  # Values that stand for no value, such as -999
     sheet: null  # A workbook's sheet, by name or position
+  # The sheet's column of subjects or machines to hold out whole, or none; by default a column such as subject, or the subfolders of each label
+  groups: null
+  ignore_gain: false  # Take neither size nor offset as evidence
   # Samples N in a recording; those longer than the recordings are left out
   lengths: [64, 128, 256, 512, 1024, 2048, 4096]
   nodes: [4, 8, 16, 25, 40]  # Nodes M in the fingerprint's reservoir

@@ -1,7 +1,9 @@
 import csv
+import os
 import shutil
 import subprocess
 import sys
+from functools import partial
 
 import numpy as np
 import pytest
@@ -9,7 +11,9 @@ from scipy.signal import resample_poly
 
 from attractorlab.cli.main import main
 from attractorlab.io.recording import read_recording
+from attractorlab.recordings import measuring
 from attractorlab.recordings.classifier import FingerprintClassifier
+from tests.recordings.examples import machines
 
 
 @pytest.fixture(scope="module")
@@ -88,6 +92,55 @@ def test_models_pass_between_python_and_the_commands(run, demo):
     assert FingerprintClassifier.load(demo / "model.nc").predict(series).tolist() == ["01", "=1+1"]
     FingerprintClassifier().fit(series, [3, 4]).save("python.nc")
     assert run("identify", "python.nc", demo / "labelled/01/run1.csv")[0][0]["nearest"] == "3"
+
+
+def test_identify_shows_that_a_recording_is_mixed(run, demo):
+    F, K = (read_recording(demo / f"new/sprott_{name}.csv").values[:, 0] for name in "FK")
+    np.save("late.npy", np.r_[F[: -len(F) // 10], K[: len(F) // 10]])
+    (row,), err = run("identify", demo / "model.nc", "late.npy")
+    assert (row["label"], row["probability"], row["nearest"]) == ("mixed", "", "01")
+    assert "late.npy: is mixed, about" in err
+
+
+def test_fit_holds_groups_out_whole_and_says_so(run, tmp_path):
+    X, groups = machines(8)
+    lines = ["file,label,bearing"]
+    for number, (x, group) in enumerate(zip(X, groups, strict=True)):
+        np.save(f"{number}.npy", x)
+        lines.append(f"{number}.npy,{'ab'[group % 2]},unit {group}")
+    (tmp_path / "sheet.csv").write_text("\n".join(lines))
+    rows, err = run("fit", "sheet.csv", "--no-plot", "--ignore-gain")
+    assert list(rows[-1].values())[:3] == ["(all)", "48", "48"]
+    assert float(rows[-1]["accuracy"]) < 0.8
+    assert "'bearing'" in err
+    assert "8 groups" in err
+    assert FingerprintClassifier.load("model.nc").ignore_gain
+    assert run("fit", "sheet.csv", "--no-plot", "--groups", "none")[0][-1]["accuracy"] == "1"
+
+
+def test_files_past_the_room_for_signals_give_the_same_model(run, demo, monkeypatch):
+    monkeypatch.setattr(measuring, "_SMALLER_THAN_ITS_FINGERPRINT", 0)
+    monkeypatch.setattr(measuring, "Intake", partial(measuring.Intake, room=100_000))
+    run("fit", demo / "labelled", "--no-plot")
+    found, kept = (FingerprintClassifier.load(path) for path in ("model.nc", demo / "model.nc"))
+    assert found.to_dataset().checksum == kept.to_dataset().checksum
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces a cap on memory")
+@pytest.mark.parametrize(("files", "channels"), [(200, 64), (2001, 1)])
+def test_compare_refuses_too_much_before_the_work(tmp_path, files, channels):
+    np.save(tmp_path / "wide.npy", np.random.default_rng(0).normal(size=(100_000, channels)))
+    script = (
+        "import resource as r, sys; from attractorlab.cli.main import main;"
+        "r.setrlimit(r.RLIMIT_DATA, (2**30, 2**30)); r.setrlimit(r.RLIMIT_CPU, (20, 20));"
+        f"sys.exit(main(['compare', *['wide.npy'] * {files}]))"
+    )
+    one_thread = os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+    done = subprocess.run(
+        [sys.executable, "-c", script], cwd=tmp_path, env=one_thread, capture_output=True
+    )
+    assert done.returncode == 1
+    assert f"not {files} × {channels}\n" in done.stderr.decode()
 
 
 def test_compare(run, demo, tmp_path):

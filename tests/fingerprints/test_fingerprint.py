@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy.signal import welch
 
 from attractorlab.checks.series import LEAST_LENGTH
-from attractorlab.fingerprints import fingerprint
+from attractorlab.fingerprints import channels, fingerprint
 from attractorlab.fingerprints.bridge import bridge
 from attractorlab.fingerprints.fingerprint import fingerprint_reservoir, fingerprints
 from attractorlab.fingerprints.spectrum import SEGMENT, power_spectra
@@ -23,12 +23,12 @@ RESERVOIR = fingerprint_reservoir(5, 0)
 
 
 def plain_view(x, kind, scale, first):
+    if kind == "backward":
+        return 4 * plain_view(x, "slope", scale, first)[::-1]
     source = {"envelope": np.abs(x), "roughness": np.abs(np.diff(x, prepend=x[0]))}.get(kind, x)
     source = source[first:]
     means = source[: len(source) // scale * scale].reshape(-1, scale).mean(axis=1)
     view = means if kind == "level" else np.diff(means) if kind == "slope" else np.sqrt(means)
-    if kind == "backward":
-        return 4 * plain_view(x, "slope", scale, first)[::-1]
     return (view - view.mean()) / view.std()
 
 
@@ -68,7 +68,8 @@ def test_a_bridge_restores_a_chord(gaps):
 
 def test_stretches_add_up_to_the_whole(monkeypatch):
     whole = fingerprints(RESERVOIR, [signal("F")[None]])
-    monkeypatch.setattr(fingerprint, "STRETCH", 15_000)
+    for module in (channels, fingerprint):
+        monkeypatch.setattr(module, "STRETCH", 10_000)
     pieced = fingerprints(RESERVOIR, [signal("F")[None]])
     for found, expected in zip(pieced, whole, strict=True):
         np.testing.assert_allclose(found, expected, rtol=0.1, atol=0.02)

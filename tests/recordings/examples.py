@@ -23,3 +23,11 @@ def sections(first, count, length=500, systems=SYSTEMS):
 
 def coloured_noise(seed, memory, length):
     return lfilter([1], [1, -memory], np.random.default_rng(seed).normal(size=length))
+
+
+def machines(count):
+    """Six recordings of each machine, which hums at a pitch of its own."""
+    pitches = np.random.default_rng(0).permutation(np.linspace(0.3, 2.8, count))
+    groups = np.tile(np.arange(count), 6)
+    hums = 2 * np.sin(np.outer(pitches[groups], np.arange(400)))
+    return hums + [coloured_noise(seed, 0, 400) for seed in range(len(groups))], groups

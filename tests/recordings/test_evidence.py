@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import attractorlab as al
-from tests.recordings.examples import SYSTEMS, coloured_noise, sections, signal
+from tests.recordings.examples import SYSTEMS, coloured_noise, machines, sections, signal
 
 
 def related(seed, label, length=400, channels=2):
@@ -105,14 +105,6 @@ def test_parts_of_a_signal_that_changes_by_nature_are_not_judged():
     assert not al.FingerprintClassifier().fit(X[:20], y[:20]).is_mixed(X[20:]).any()
 
 
-def machines(count):
-    """Six recordings of each machine, which hums at a pitch of its own."""
-    pitches = np.random.default_rng(0).permutation(np.linspace(0.3, 2.8, count))
-    groups = np.tile(np.arange(count), 6)
-    hums = 2 * np.sin(np.outer(pitches[groups], np.arange(400)))
-    return hums + [coloured_noise(seed, 0, 400) for seed in range(len(groups))], groups
-
-
 def judged_without_and_with_groups(known):
     X, groups = machines(20)
     old = groups < known
@@ -139,3 +131,13 @@ def test_groups_keep_new_machines_from_being_unknown():
 def test_bad_groups_are_named(groups, message):
     with pytest.raises(al.InputError, match=message):
         al.FingerprintClassifier(4).fit(*sections(0, 1), groups)
+
+
+def test_with_every_block_a_series_gets_the_same_bits_alone_saved_or_in_a_batch():
+    y = np.arange(12) % 2
+    X = [np.vstack([timed(seed, label), related(seed, 0)]) for seed, label in enumerate(y)]
+    classifier = al.FingerprintClassifier().fit(X, y)
+    assert {"course", "relations"} <= {*classifier.embedding_.blocks}
+    together = classifier.predict_proba([*X, X[0][:, :333]])[:3]
+    for given in (X[:3], map(classifier.fingerprint, X[:3])):
+        np.testing.assert_array_equal([classifier.predict_proba([x])[0] for x in given], together)

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -7,6 +8,7 @@ import pytest
 import xarray as xr
 
 import attractorlab as al
+from attractorlab.recordings.model_file import refuse_unless_model
 from tests.recordings.examples import sections
 
 Classifier = al.FingerprintClassifier
@@ -69,3 +71,46 @@ def test_a_model_of_format_1_still_gives_its_answers():
     stored = al.FingerprintClassifier.load(Path(__file__).with_name("model_format_1.nc"))
     found = stored.predict_proba([al.sprott(system, 1200)[-200:] for system in "BJF"])
     np.testing.assert_allclose(found[:, 0], [0.98098, 0.0158, 0.97258], atol=1e-3)
+
+
+def test_any_changed_number_or_setting_is_refused(fitted):
+    model = fitted.to_dataset()
+    changed = [model.assign({name: model[name] * 0.999}) for name in ("examples", "slope", "W")]
+    changed += [model.assign_attrs(window=64), model.assign(classes=model["classes"][::-1])]
+    for dataset in [*changed, model.drop_attrs().assign_attrs(kind=model.kind, format_version=2)]:
+        with pytest.raises(al.InputError, match="checksum"):
+            Classifier.from_dataset(dataset)
+
+
+def test_a_damaged_file_is_refused_but_may_be_replaced(fitted, tmp_path):
+    fitted.save(path := tmp_path / "model.nc")
+    whole = path.read_bytes()
+    middle = len(whole) // 2
+    for damaged in (whole[:middle] + bytes(4096) + whole[middle + 4096 :], whole[:middle]):
+        path.write_bytes(damaged)
+        with pytest.raises(al.InputError, match=r"model\.nc: "):
+            al.load_model(path)
+        refuse_unless_model(path)
+    xr.Dataset({"classes": ("x", [1, 2])}, attrs={"format_version": 1}).to_netcdf(path)
+    with pytest.raises(al.InputError, match="not written over"):
+        refuse_unless_model(path)
+
+
+def test_each_kind_loads_as_itself_from_many_threads(fitted, tmp_path):
+    X = sections(0, 1)[0]
+    models = {"a.nc": fitted, "b.nc": al.FingerprintTransformer(4).fit(X)}
+    for name, model in models.items():
+        model.save(tmp_path / name)
+    with ThreadPoolExecutor(4) as pool:
+        loaded = [*pool.map(al.load_model, [tmp_path / name for name in models] * 6)]
+    for found, model in zip(loaded, [*models.values()] * 6, strict=True):
+        np.testing.assert_array_equal(found.transform(X), model.transform(X))
+    with pytest.raises(al.InputError, match="holds a FingerprintTransformer, not a"):
+        Classifier.load(tmp_path / "b.nc")
+
+
+def test_a_model_of_format_1_can_be_saved_again(tmp_path):
+    stored, X = al.load_model(Path(__file__).with_name("model_format_1.nc")), sections(0, 1)[0]
+    stored.save(tmp_path / "model.nc")
+    again = al.load_model(tmp_path / "model.nc")
+    np.testing.assert_array_equal(again.predict_proba(X), stored.predict_proba(X))

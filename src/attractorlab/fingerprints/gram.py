@@ -70,7 +70,14 @@ def _lane_sums(
 def packed_grams(
     reservoir: Reservoir, signals: Joined, matrices: int, delays: Sequence[int], washout: int
 ) -> NDArray[np.float64]:
-    """What ``gram_matrices`` finds, packed (matrix, entry) and summed by owner."""
+    """ΞᵀΞ (matrix, entry), summed by owner. Row t of Ξ is [R(t), s(t + delay) for each delay, 1].
+
+    So the last entry counts the rows. They run from ``washout`` to the end less the longest delay.
+    The signals are taken as given, and one that is too short gets zeros. Each is led in by its own
+    mirror image, so the reservoir must forget within about LEAD_IN samples.
+
+    No states are kept, and a matrix is the same bits whatever the other signals and the threads.
+    """
     if min([washout, *delays]) < 0:
         raise ValueError(f"the washout and delays cannot be negative: {washout}, {delays}")
     if (signals.starts + signals.lengths > len(signals.samples)).any() or (
@@ -120,31 +127,3 @@ def join(signals: Sequence[NDArray[np.float64]]) -> Joined:
         lengths,
         np.arange(len(signals)),
     )
-
-
-def gram_matrices(
-    reservoir: Reservoir,
-    signals: Sequence[NDArray[np.float64]],
-    delays: Sequence[int] = (1,),
-    washout: int = 0,
-    kept: Sequence[NDArray[np.bool_] | None] | None = None,
-) -> NDArray[np.float64]:
-    """ΞᵀΞ (signal, column, column), where row t of Ξ is [R(t), s(t + delay) for each delay, 1].
-
-    So the last entry counts the rows. They run from ``washout`` to the end less the longest delay,
-    leaving out those that a signal's mask in ``kept`` marks False. The signals are taken as given
-    and may differ in length; one that is too short gets zeros. Each is led in by its own mirror
-    image, so the reservoir must forget within about LEAD_IN samples.
-
-    No states are kept, and a matrix is the same bits whatever the other signals and the threads.
-    """
-    together = join(signals)
-    if kept is not None:
-        together = together._replace(kept=np.ones(len(together.samples), bool))
-        for start, mask in zip(together.starts, kept, strict=True):
-            if mask is not None:
-                together.kept[start : start + len(mask)] = mask
-    packed = packed_grams(reservoir, together, len(signals), delays, washout)
-    row, column = np.indices((reservoir.nodes + len(delays) + 1,) * 2)
-    row, column = np.maximum(row, column), np.minimum(row, column)
-    return packed.take(row * (row + 1) // 2 + column, axis=1)

@@ -6,27 +6,23 @@ from typing import Any, Self
 import numpy as np
 import xarray as xr
 from numpy.typing import ArrayLike, NDArray
-from pandas import isna
 from scipy.special import softmax
 from sklearn.base import ClassifierMixin
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import column_or_1d
 
 from attractorlab.checks.errors import InputError
-from attractorlab.fingerprints.fingerprint import fingerprints, joined
+from attractorlab.fingerprints.fingerprint import fingerprints
 from attractorlab.fingerprints.gram_distances import one_blas_thread
 from attractorlab.recordings.collection import Collection
-from attractorlab.recordings.folds import NOT_TESTED, deal_folds, group_numbers
+from attractorlab.recordings.folds import NOT_TESTED, deal_folds, encode_labels, group_numbers
 from attractorlab.recordings.kernel_ridge import KernelRidge, fit_kernel_ridge
 from attractorlab.recordings.mixture import parts_of, probes, shares, sound_parts
 from attractorlab.recordings.model_file import Layout, from_variables, to_variables
-from attractorlab.recordings.novelty import Novelty, fit_novelty
+from attractorlab.recordings.novelty import Novelty, fit_novelty, moved_by_noise_and_gain
 from attractorlab.recordings.transformer import FingerprintTransformer
 from attractorlab.recordings.weighting import choose_weights
-from attractorlab.recordings.windows import Examples, noise_probe
+from attractorlab.recordings.windows import Examples
 
 _FOLDS = 6  # of the held-out scores that weights and probabilities are fitted to
-_GAIN = 1.3  # by which a known signal may grow or shrink
 _LAYOUT: Layout = {
     "classes": (("label",), "label of the class"),
     "examples": (("example", "feature"), "features of a training window"),
@@ -42,27 +38,6 @@ _LAYOUT: Layout = {
     "octaves": (("octave",), "log2 of a length in samples"),
     "allowance": (("octave",), "added to the reach at that length"),
 }
-
-
-def encode_labels(y: ArrayLike, series: int) -> tuple[NDArray[Any], NDArray[np.intp]]:
-    """The sorted labels, and each series' place among them."""
-    if y is None:
-        raise InputError("fitting requires y to be passed, but the target y is None")
-    labels = column_or_1d(y, warn=True)
-    if len(labels) != series:
-        raise InputError(f"y has {len(labels)} labels for {series} series")
-    if labels.dtype.kind == "O":
-        if (absent := isna(labels)).any():
-            raise InputError(f"y: label {absent.argmax()} is missing")
-        if len({isinstance(label, str) for label in labels}) > 1:
-            raise InputError("y mixes text and numbers; make the labels all one or the other")
-        labels = labels if isinstance(labels[0], str) else np.array(labels.tolist())
-    if labels.dtype.kind not in "biuUO":
-        check_classification_targets(labels)
-    classes, indices = np.unique(labels, return_inverse=True)
-    if len(classes) < 2:
-        raise InputError(f"y holds one class, {labels[0]}; telling classes apart needs two or more")
-    return classes, indices
 
 
 class FingerprintClassifier(ClassifierMixin, FingerprintTransformer):
@@ -130,7 +105,7 @@ class FingerprintClassifier(ClassifierMixin, FingerprintTransformer):
     ) -> Self:
         examples, folds = self._fit_scores(recordings, classes, groups)
         with one_blas_thread():
-            moved = self._moved_by_noise_and_gain(recordings, classes)
+            moved = moved_by_noise_and_gain(self.embedding_, recordings, classes, self.window_)
             self.novelty_ = fit_novelty(examples, classes, folds, moved)
             self.shortest_window_ = self._shortest_sound_part(recordings, classes)
         self.classes_ = labels
@@ -150,27 +125,14 @@ class FingerprintClassifier(ClassifierMixin, FingerprintTransformer):
             self.ridge_ = fit_kernel_ridge(examples, classes, folds)
         return examples, folds
 
-    def _moved_by_noise_and_gain(
-        self, recordings: Collection, classes: NDArray[np.intp]
-    ) -> NDArray[np.float32]:
-        """(noise or gain, label, feature): the squared change in each class's first recording."""
-        firsts = recordings.subset(np.unique(classes, return_index=True)[1])
-        windows = [noise_probe(length, self.window_) for length in firsts.lengths.tolist()]
-        found = firsts.measure(windows, self.embedding_.blocks)
-        clean, noisy = found.take(np.s_[::2]), found.take(np.s_[1::2])
-        points = self.embedding_.points(joined([clean, noisy, clean.with_gain(_GAIN)]))
-        points = points.reshape(3, len(windows), -1)
-        return np.square(points[1:] - points[0])
-
     def _shortest_sound_part(self, recordings: Collection, classes: NDArray[np.intp]) -> int:
         """The least length down to which parts of the training recordings keep their label."""
         shortest = min(int(np.median(recordings.lengths)), self.window_)
         for length, windows in probes(recordings.lengths, shortest):
             points = self.embedding_.points(recordings.measure(windows, self.embedding_.blocks))
             own = np.repeat(classes, [*map(len, windows)])
-            if not sound_parts(
-                *np.hsplit(self._evidence(points, np.full(len(own), length)), 2), own
-            ):
+            scores, excess = np.hsplit(self._evidence(points, np.full(len(own), length)), 2)
+            if not sound_parts(scores, excess, own):
                 break
             shortest = length
         return max(shortest, self.least_length_)
@@ -235,7 +197,7 @@ class FingerprintClassifier(ClassifierMixin, FingerprintTransformer):
 
     def is_mixed(self, X: Any) -> NDArray[np.bool_]:
         """Whether some part of each series clearly has another label than the rest, or none."""
-        return self.mixture(X).any(axis=1)
+        return self.mixture(X).sum(axis=1) > 0
 
     def _variables(self) -> dict[str, Any]:
         values = self.ridge_._asdict() | self.novelty_._asdict()

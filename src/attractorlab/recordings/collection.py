@@ -65,7 +65,8 @@ class Collection(NamedTuple):
         """
         items: list[NDArray[Any] | None] = []
         measured: list[Measured] = []
-        lengths, missing, signatures = [], 0, {}
+        signatures: dict[str, str] = {}
+        lengths, missing = [], 0
         listed = as_list(X, channels or ())
         if len(listed) > 1 and _is_plain_array(X):  # all pass the checks if the first does
             first = cls.of(listed[:1], reservoir_for, channels, least, rate)

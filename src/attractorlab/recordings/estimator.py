@@ -78,7 +78,7 @@ class FingerprintEstimator(BaseEstimator):
 
     def _training_set(self, X: Any) -> Collection:
         for name in ("n_features_in_", "feature_names_in_"):
-            vars(self).pop(name, None)
+            self.__dict__.pop(name, None)
         if (width := _table_width(series := as_list(X))) is not None:
             if width < LEAST_LENGTH:
                 return self._narrow_table(X, self.draw_reservoir(), fitting=True)
@@ -148,7 +148,7 @@ class FingerprintEstimator(BaseEstimator):
         dataset.attrs |= {
             # A RandomState is saved as None: the reservoir that it drew is in the file.
             "parameters": json.dumps(
-                self.get_params(), default=lambda v: v.item() if np.isscalar(v) else None
+                self.get_params(), default=lambda v: v.item() if isinstance(v, np.generic) else None
             ),
             "standard": self.standard_.to_text(),
             "window": self.window_,

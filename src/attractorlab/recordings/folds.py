@@ -1,12 +1,37 @@
-"""Which recordings are held out together."""
+"""Labels and groups as numbers, and which recordings are held out together."""
+
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from pandas import factorize
+from pandas import factorize, isna
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import column_or_1d
 
 from attractorlab.checks.errors import InputError
 
 NOT_TESTED = -1
+
+
+def encode_labels(y: ArrayLike | None, series: int) -> tuple[NDArray[Any], NDArray[np.intp]]:
+    """The sorted labels, and each series' place among them."""
+    if y is None:
+        raise InputError("fitting requires y to be passed, but the target y is None")
+    labels = column_or_1d(y, warn=True)
+    if len(labels) != series:
+        raise InputError(f"y has {len(labels)} labels for {series} series")
+    if labels.dtype.kind == "O":
+        if (absent := isna(labels)).any():
+            raise InputError(f"y: label {absent.argmax()} is missing")
+        if len({isinstance(label, str) for label in labels}) > 1:
+            raise InputError("y mixes text and numbers; make the labels all one or the other")
+        labels = labels if isinstance(labels[0], str) else np.array(labels.tolist())
+    if labels.dtype.kind not in "biuUO":
+        check_classification_targets(labels)
+    classes, indices = np.unique(labels, return_inverse=True)
+    if len(classes) < 2:
+        raise InputError(f"y holds one class, {labels[0]}; telling classes apart needs two or more")
+    return classes, indices
 
 
 def group_numbers(groups: ArrayLike | None, count: int) -> NDArray[np.intp]:

@@ -14,6 +14,7 @@ _LEAST_PARTS, _MOST_PARTS = 3, 20  # any tenth of a recording holds a whole twen
 _CLEAR_LEAD, _CLEAR_EXCESS = 0.5, 0.6
 # A length is sound if no more than this share of training parts stray to another class or none.
 _PROBES, _MOST_ASTRAY = 32, 0.04
+_LONGEST_PROBE = 2**13
 
 
 def parts_of(signal: Any, shortest: int) -> list[NDArray[Any]]:
@@ -24,22 +25,16 @@ def parts_of(signal: Any, shortest: int) -> list[NDArray[Any]]:
 
 def probes(lengths: NDArray[np.intp], longest: int) -> Iterator[tuple[int, list[list[Window]]]]:
     """Ever shorter lengths, each with a few windows of it for each recording."""
-    chosen = spread(range(len(lengths)), _PROBES)
-    length = 2 ** int(np.log2(longest / _LEAST_PARTS))
+    length = 2 ** int(np.log2(min(longest / _LEAST_PARTS, _LONGEST_PROBE)))
+    chosen = spread(np.flatnonzero(lengths >= longest).tolist(), _PROBES)
     while length >= SHORTEST_CUT:
         windows: list[list[Window]] = [[] for _ in lengths]
         for turn, at in enumerate(chosen):
-            for cut in cuts(int(lengths[at])):
-                if cut[0].length == length:
-                    windows[at] = [
-                        cut[(turn + step) % len(cut)] for step in _steps(cut, len(chosen))
-                    ]
+            (cut,) = (cut for cut in cuts(int(lengths[at])) if cut[0].length == length)
+            turned = cut[turn % len(cut) :] + cut[: turn % len(cut)]
+            windows[at] = spread(turned, _PROBES // len(chosen))
         yield length, windows
         length //= 2
-
-
-def _steps(cut: tuple[Window, ...], recordings: int) -> list[int]:
-    return spread(range(len(cut)), _PROBES // recordings)
 
 
 def _leads(scores: NDArray[np.float64], own: NDArray[np.intp] | int) -> NDArray[np.float64]:

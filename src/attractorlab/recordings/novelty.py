@@ -4,19 +4,23 @@ A little noise or another gain should not make a stranger. So each class discoun
 that these move, and its reach is lengthened by what is left of their effect.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from attractorlab.fingerprints.embedding import Embedding
+from attractorlab.fingerprints.fingerprint import joined
 from attractorlab.fingerprints.gram_distances import products_with
-from attractorlab.recordings.windows import Examples
+from attractorlab.recordings.collection import Collection
+from attractorlab.recordings.windows import Examples, noise_probe
 
 # A class reaches this many standard deviations past its usual log squared distance, and at least
 # this factor in squared distance.
 _DEVIATIONS, _LEAST_MARGIN = 2.0, 1.5
 # Added to each feature's variance between and within classes, in means of all features.
 _EVEN_BETWEEN, _EVEN_WITHIN = 0.3, 0.1
+_GAIN = 1.3  # by which a known signal may grow or shrink
 _GAIN_SHARE = 0.5  # of the usual squared distance: the most that the tolerated gain may add
 _TINY = 1e-6  # float32 resolves no smaller squared distance
 
@@ -39,6 +43,19 @@ class Novelty(NamedTuple):
         squares += np.vecdot(weighted, self.centres)
         limits = np.exp(self.reach + allowance[:, None]) + self.slack
         return np.log(np.maximum(squares, 0) + _TINY) - np.log(limits)
+
+
+def moved_by_noise_and_gain(
+    embedding: Embedding, recordings: Collection, classes: NDArray[np.intp], working: int
+) -> NDArray[np.float32]:
+    """(noise or gain, label, feature): the squared change in each class's first recording."""
+    firsts = recordings.subset(np.unique(classes, return_index=True)[1])
+    windows = [noise_probe(length, working) for length in firsts.lengths.tolist()]
+    found = firsts.measure(windows, embedding.blocks)
+    clean, noisy = found.take(np.s_[::2]), found.take(np.s_[1::2])
+    points = embedding.points(joined([clean, noisy, clean.with_gain(_GAIN)]))
+    points = points.reshape(3, len(windows), -1)
+    return np.square(points[1:] - points[0])
 
 
 def _from_centre(
@@ -68,7 +85,7 @@ def _reach(
     lengths: NDArray[np.intp],
     classes: NDArray[np.intp],
     seen: NDArray[np.intp],
-) -> tuple[NDArray[np.float64], ...]:
+) -> tuple[NDArray[Any], ...]:
     """The reach of each class, which has ``seen`` units, the octaves, and their allowances."""
     count, known = len(seen), np.isfinite(squares)
     if not known.any():

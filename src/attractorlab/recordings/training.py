@@ -11,8 +11,8 @@ from attractorlab.checks.series import GapWarning
 from attractorlab.io.recording import read_signals
 from attractorlab.io.settings import ReadingSettings
 from attractorlab.recordings.accuracy import accuracy_of
-from attractorlab.recordings.classifier import FingerprintClassifier, encode_labels
-from attractorlab.recordings.folds import group_numbers
+from attractorlab.recordings.classifier import FingerprintClassifier
+from attractorlab.recordings.folds import encode_labels, group_numbers
 from attractorlab.recordings.measuring import Excerpts, Intake, Measured
 from attractorlab.recordings.standard import Standard
 from attractorlab.recordings.sweeps import join_excerpts

@@ -84,6 +84,7 @@ class FingerprintTransformer(TransformerMixin, FingerprintEstimator):
     """
 
     _kind = "transformer"
+    embedding_: Embedding
 
     def __init__(
         self, nodes: int = DEFAULT_NODES, random_state: Any = 0, ignore_gain: bool = False
@@ -160,7 +161,7 @@ class FingerprintTransformer(TransformerMixin, FingerprintEstimator):
     def _restore(self, dataset: xr.Dataset) -> None:
         super()._restore(dataset)
         values = from_variables(_LAYOUT, dataset)
-        self.embedding_ = Embedding(**values | {"blocks": tuple(values["blocks"].tolist())})
+        self.embedding_ = Embedding(tuple(values.pop("blocks").tolist()), **values)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -8,9 +8,9 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import clone
 
 from attractorlab.checks.arrays import whole_number
-from attractorlab.recordings.classifier import FingerprintClassifier, encode_labels
+from attractorlab.recordings.classifier import FingerprintClassifier
 from attractorlab.recordings.collection import Collection
-from attractorlab.recordings.folds import NOT_TESTED, deal_folds, group_numbers
+from attractorlab.recordings.folds import NOT_TESTED, deal_folds, encode_labels, group_numbers
 
 _FOLDS = 5
 
@@ -70,7 +70,7 @@ def cross_validated(
     probability = np.full((count, len(labels)), np.nan)
     for number in np.unique(fold[tested]):
         held = fold == number
-        inner = group_numbers(groups[~held], np.count_nonzero(~held))
+        inner = group_numbers(groups[~held], int(np.sum(~held)))
         model._fit_scores(recordings.subset(~held), classes[~held], inner)
         probability[held] = model._probabilities(model._scores(recordings.subset(held)))
     predicted = probability.argmax(axis=1)

@@ -66,7 +66,8 @@ def _longest_cut(length: float) -> int:
 @lru_cache(maxsize=1024)
 def cuts(length: int) -> tuple[tuple[Window, ...], ...]:
     """The whole recording, and then ever shorter windows, those of one length spread along it."""
-    found, size = [(Window(0, length),)], _longest_cut(length)
+    found: list[tuple[Window, ...]] = [(Window(0, length),)]
+    size = _longest_cut(length)
     while size >= (SHORTEST_CUT if len(found) > 1 else LEAST_LENGTH):
         count = min(_OF_ONE_LENGTH, max(2, round(length / size)))
         found.append(
