@@ -17,8 +17,6 @@ from numba import extending
 from numba.core import cgutils, types
 from numba.extending import models, register_model
 
-from attractorlab.compiled.cpu import NATIVE as NATIVE
-from attractorlab.compiled.cpu import aligned_zeros as aligned_zeros
 from attractorlab.compiled.machine_code import spread
 
 # Untyped, since callers leave out the typing context that each definition takes.
