@@ -125,9 +125,6 @@ def channel_values(series: Any, name: str) -> NDArray[Any]:
     return np.atleast_2d(values)
 
 
-_numbers = channel_values
-
-
 def missing_samples(values: NDArray[Any]) -> int:
     """The NaNs in a checked series, over all its channels."""
     return int(np.count_nonzero(np.isnan(values))) if np.isnan(values.min()) else 0

@@ -7,8 +7,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from attractorlab.checks.channels import is_unnamed as is_unnamed
-from attractorlab.checks.channels import unnamed as unnamed
+from attractorlab.checks.channels import is_unnamed
 from attractorlab.checks.errors import InputError
 from attractorlab.checks.series import LEAST_LENGTH
 from attractorlab.io.units import StatedRate

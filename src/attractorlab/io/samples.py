@@ -93,8 +93,8 @@ class Recording:
 
 def _unpadded(values: NDArray[np.float64]) -> NDArray[np.float64]:
     """A series without the NaN that brings it to the length of the longest in its set."""
-    padding = np.isnan(values).all(axis=0)
-    return values[:, : len(padding) - padding[::-1].argmin()]
+    filled = np.flatnonzero(~np.isnan(values).all(axis=0))
+    return values[:, : int(filled.max(initial=-1)) + 1]
 
 
 def _some(names: Sequence[str]) -> str:
