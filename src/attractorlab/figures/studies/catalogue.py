@@ -41,7 +41,7 @@ def _draw_errors(scores: xr.Dataset) -> CaptionedFigure:
     axes.set_xticks([], minor=True)
     shared_legend(figure)
     left_out = "".join(
-        f" Left out: {why.partition(':')[0]}." for why in json.loads(scores.left_out).values()
+        f" Left out: {why.partition(': check')[0]}." for why in json.loads(scores.left_out).values()
     )
     return CaptionedFigure(
         figure,
