@@ -13,8 +13,7 @@ from attractorlab.signals.flow import Flow
 from attractorlab.signals.step_size import longest_accurate_step
 
 Floats = NDArray[np.float64]
-# Times dysts' step, where energy is conserved. RK4 loses some at each step: at 16 times, the
-# double pendulum is no longer chaotic after a thousand periods.
+# Times dysts' step, for a Hamiltonian flow: no attractor undoes the errors that add up there.
 _CONSERVATIVE_STEP = 4
 _ESCAPED = 30  # times the deviation that dysts states; slow diffusion reaches 10
 
