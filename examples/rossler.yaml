@@ -2,6 +2,9 @@
 #   make paper CONFIG=examples/rossler.yaml ARGS=results/rossler/figures/carroll/pairs.png
 results: results/rossler
 
+# The figure needs no sweep.
+identification: {lengths: [6000], nodes: [100], noise: [0]}
+
 signals:
   systems: [c = 5.7, +0.1%, +0.3%, +1%, +2%, +3%, +5%]
   flows:

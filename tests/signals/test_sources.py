@@ -97,6 +97,15 @@ def test_auto_thins_an_oversampled_noisy_file(tmp_path):
     )
 
 
+def test_a_pause_parts_sections_but_rounded_times_do_not(tmp_path):
+    x, time = al.sprott("C", 1400), np.arange(1400) * 0.013
+    time[500:] += 1
+    pd.DataFrame({"time": time.round(2), "x": x}).to_csv(tmp_path / "x.csv", sep="|", index=False)
+    files = {"x": {"path": tmp_path / "x.csv", "separator": "|"}}
+    found = generated(files=files, systems=["x", "B"])[1].x[0].values.ravel()
+    np.testing.assert_allclose(found, x[np.r_[:400, 500:1300]])
+
+
 def test_a_file_that_will_not_do_is_refused_by_name(recorded):
     with pytest.raises(al.InputError, match=r"files.p: .*pump.csv has several channels.* a, b"):
         generated(files={"p": recorded[0]}, systems=["p", "B"])

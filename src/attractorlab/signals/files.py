@@ -1,6 +1,7 @@
 """Sections of a signal from one of the user's files."""
 
 import numpy as np
+import xarray as xr
 from numpy.typing import NDArray
 
 from attractorlab.checks.errors import InputError
@@ -8,18 +9,32 @@ from attractorlab.io.recording import read_recording
 from attractorlab.signals.sample_rate import fitting_stride
 from attractorlab.signals.settings import SignalFile
 
+_PAUSE = 2.5  # usual steps; times that were rounded differ by up to 2
+
+
+def _gaps(recording: xr.DataArray) -> NDArray[np.intp]:
+    """The samples that follow missing values, or a pause in the file's times."""
+    broken = np.diff(recording.coords.get("sample", range(len(recording)))) > 1
+    steps = np.diff(recording.time.values) * recording.attrs.get("rate", 0)
+    if np.median(steps) > 0.5:  # or else times are stamped by the packet, and say nothing of it
+        broken |= steps > _PAUSE
+    return np.flatnonzero(broken) + 1
+
 
 def read_sections(name: str, file: SignalFile, count: int, length: int) -> NDArray[np.float64]:
     """The first ``count`` sections (section, time) that span no gap."""
     where = f"signals.files.{name}: {file.path}"
-    recording = read_recording(file.path, channels=file.channel)
+    options = file.model_dump(exclude={"path", "channel", "keep_every"})
+    options["channels"] = file.channel or file.channels
+    recording = read_recording(file.path, **options)
     if len(channels := recording.channel.values) > 1:
         raise InputError(
             f"{where} has several channels; set channel to one of {', '.join(channels)}"
         )
-    intervals = np.diff(recording.time.values)
-    gaps = np.flatnonzero(intervals > 1.5 * np.median(intervals if len(intervals) else 0)) + 1
-    runs = np.split(recording.values[:, 0].astype(float), gaps)
+    values = recording.values[:, 0].astype(float)
+    runs = np.split(
+        values[: np.isfinite(values).sum()], _gaps(recording)
+    )  # a set's rows are padded
     keep_every = (
         fitting_stride(max(runs, key=len)) if file.keep_every == "auto" else file.keep_every
     )

@@ -8,6 +8,7 @@ from pydantic import Field, field_validator, model_validator
 
 from attractorlab.checks.errors import InputError
 from attractorlab.checks.settings import Count, Distinct, NonNegative, Number, Settings
+from attractorlab.io.settings import ReadingSettings
 from attractorlab.signals.catalogue import CHAOTIC_START_OF_A, FROM_ONE_START, SPROTT
 from attractorlab.signals.dysts_catalogue import ALL, DystsFlow, dysts_flows, is_dysts
 from attractorlab.signals.flow import Flow, KeepEvery, Sampling
@@ -16,7 +17,9 @@ DEFAULT_READING = "default"
 Name = Annotated[str, Field(min_length=1, coerce_numbers_to_str=True)]
 
 
-class SignalFile(Settings):
+class SignalFile(ReadingSettings):
+    """With any option that reading it needs."""
+
     path: Path = Field(description="A recording, in any format that can be read")
     channel: Name | None = Field(None, description="Its column or variable, if it has several")
     keep_every: KeepEvery = Field(1, description="Its points from one sample to the next, or auto")

@@ -14,9 +14,27 @@ from attractorlab.signals.integrate import integrate
 def sprott(
     system: str, points: int, *, start: Sequence[float] | None = None
 ) -> NDArray[np.float64]:
-    """The x signal of Sprott's system "A" to "S": RK4 at step 0.01, every 50th point.
+    """The x signal of one of Sprott's flows, as the paper samples it.
 
-    A lead-in of 2,000 samples is dropped. ``start`` replaces the default (x, y, z).
+    That is every 50th point of RK4 at step 0.01, after a lead-in of 2,000 samples.
+
+    Parameters
+    ----------
+    system : "A" to "S"
+    points : int
+        Samples to give.
+    start : (x, y, z), optional
+        By default (0.05, 0.05, 0.05), but for A (0, 5, 0), from where it is chaotic.
+
+    Returns
+    -------
+    ndarray (points,)
+        The same bits on every machine.
+
+    Examples
+    --------
+    >>> sprott("B", 6000).shape
+    (6000,)
     """
     name = str(system).upper()
     if name not in SPROTT:

@@ -92,13 +92,14 @@ def _shortened(name: str) -> str:
 
 def _draw_pairs(scores: xr.Dataset) -> CaptionedFigure:
     pairs, lines = _pairs(scores), method_lines(scores["method"].values)
-    shown, rows = min(_PAIRS_DRAWN, len(pairs)), -(-len(lines) // 2)
+    worsts = {method: _worst(pairs[method]) for method in lines}
+    shown, rows = max(3, *map(len, worsts.values())), -(-len(lines) // 2)
     figure, grid = panels(
         rows, 2, width=1.2 * PAGE, height=rows * (1 + 0.18 * shown), squeeze=False
     )
     confused = pairs > _CONFUSED
     for axes, (method, line) in zip(grid.flat, lines.items(), strict=False):
-        worst = _worst(pairs[method])
+        worst = worsts[method]
         axes.barh(range(len(worst)), worst, color=line["color"])
         axes.set_yticks(range(len(worst)), [" / ".join(map(_shortened, p)) for p in worst.index])
         axes.set(xlim=(0, pairs.to_numpy().max(initial=0.5)), ylim=(shown - 0.4, -0.6))
