@@ -158,9 +158,9 @@ def test_bad_input_is_refused(detector):
     for rate in (0, 5, "0.05", np.nan):
         with pytest.raises(al.InputError, match="false_alarms must be a share"):
             al.NoveltyDetector(rate).fit(X)
-    with pytest.raises(al.InputError, match="one entry for each of the 4"):
+    with pytest.raises(al.InputError, match="each of the 4"):
         al.NoveltyDetector().fit(X, groups=[1, 2])
-    with pytest.raises(al.InputError, match="entry 2 is missing"):
+    with pytest.raises(al.InputError, match="series 2 is missing"):
         al.NoveltyDetector().fit(X, groups=["a", "b", None, "a"])
     with pytest.raises(al.InputError, match="needs 30 samples"):
         al.NoveltyDetector().fit([X[0, :20]])

@@ -79,7 +79,9 @@ def run(arguments: argparse.Namespace) -> None:
     with output.working("Fitting"), warnings.catch_warnings():
         for told_here in (GapWarning, FewRecordingsWarning):
             warnings.simplefilter("ignore", told_here)
-        detector.fit([conform(recording, standard) for recording in recordings], groups=groups)
+        detector.fit(
+            [conform(one, standard, allow_constant=True) for one in recordings], groups=groups
+        )
         detector.standard_ = standard
         detector.save(target)
 

@@ -26,7 +26,7 @@ def run(arguments: argparse.Namespace) -> None:
         "long_run.csv": f"flow M, whose parameter falls by 1% at sample {example.STEP_AT}",
         "labelled": f"a subfolder for each of the flows {', '.join(example.KNOWN)}",
         "new": f"a new recording of each, and one of flow {example.UNSEEN}",
-        "switching.csv": f"{', '.join(example.SWITCHED)} in turn, {example.SWITCH_EVERY} samples each",
+        "switching.csv": f"{', '.join(example.SWITCHED)} for {example.SWITCH_EVERY} samples each",
     }
     rows = [(str(arguments.folder / name), about) for name, about in holds.items()]
     output.print_table(["path", "holds"], rows)

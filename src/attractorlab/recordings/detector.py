@@ -7,14 +7,13 @@ from numbers import Real
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 import xarray as xr
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import OutlierMixin
 
 from attractorlab.checks.errors import InputError
 from attractorlab.checks.series import LEAST_LENGTH
-from attractorlab.fingerprints.fingerprint import DEFAULT_NODES, fingerprints
+from attractorlab.fingerprints.fingerprint import DEFAULT_NODES
 from attractorlab.fingerprints.gram_distances import one_blas_thread
 from attractorlab.recordings.baselines import cutting
 from attractorlab.recordings.baselines.baseline import fit_baseline
@@ -22,6 +21,8 @@ from attractorlab.recordings.baselines.scoring import series_score
 from attractorlab.recordings.baselines.storing import baseline_in, baseline_variables
 from attractorlab.recordings.collection import Collection
 from attractorlab.recordings.estimator import FingerprintEstimator
+from attractorlab.recordings.folds import group_numbers
+from attractorlab.reservoir.model import Reservoir
 
 LEAST_RATE, MOST_RATE = 0.001, 0.5
 # Of each length, this many windows are learnt from, or enough to expect this many false alarms.
@@ -90,6 +91,10 @@ class NoveltyDetector(OutlierMixin, FingerprintEstimator):
         self.random_state = random_state
         self.ignore_gain = ignore_gain
 
+    def draw_reservoir(self, channels: int = 1) -> Reservoir:
+        """Each channel is judged by itself, so it gets more of the nodes than in a classifier."""
+        return super().draw_reservoir(round(math.sqrt(channels)))
+
     def fit(self, X: Any, y: object = None, groups: ArrayLike | None = None) -> Self:
         """Learn normal recordings.
 
@@ -111,7 +116,11 @@ class NoveltyDetector(OutlierMixin, FingerprintEstimator):
         recordings = self._training_set(X)
         signals = _signals(recordings)
         _check_enough(signals)
-        numbers = _group_numbers(groups, len(signals))
+        numbers = (
+            np.zeros(len(signals), np.intp)
+            if groups is None
+            else group_numbers(groups, len(signals))
+        )
         # The members of a group become neighbours, so that an even spread takes some of each.
         order = np.argsort(numbers, kind="stable")
         signals, numbers = [signals[at] for at in order], numbers[order]
@@ -124,9 +133,10 @@ class NoveltyDetector(OutlierMixin, FingerprintEstimator):
             kind, units = cutting.held_out_units(windows, numbers)
             if not self.baselines_:
                 self.held_out_, self.probes_ = kind, cutting.probes_among(cut)
-            found = fingerprints(self.reservoir_, [*map(cutting.trimmed, cut)])
             with one_blas_thread():
-                baseline = fit_baseline(found, windows, units, rate, self.ignore_gain)
+                baseline = fit_baseline(
+                    self.reservoir_, cut, windows, units, rate, self.ignore_gain
+                )
             self.baselines_[length] = baseline
         self.window_, self.offset_ = self.windows_[0], 0.0
         self.least_length_ = cutting.least_to_fill(self.windows_[-1])
@@ -243,14 +253,3 @@ def _check_enough(signals: list[NDArray[Any]]) -> None:
             f"a baseline needs {_LEAST_IN_ALL} samples in all, and a few hundred to be of use; "
             f"X has {total}, in n_samples={len(signals)} series"
         )
-
-
-def _group_numbers(groups: Any, count: int) -> NDArray[np.intp]:
-    if groups is None:
-        return np.zeros(count, np.intp)
-    if np.shape(groups) != (count,):
-        raise InputError(f"groups must have one entry for each of the {count} series")
-    numbers = pd.factorize(pd.Series(list(groups)))[0]
-    if numbers.min() < 0:
-        raise InputError(f"groups: entry {numbers.argmin()} is missing")
-    return numbers

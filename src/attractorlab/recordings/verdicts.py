@@ -68,7 +68,7 @@ def _judge(model: Model, windows: Sequence[NDArray[Any]]) -> list[_Judged]:
     if isinstance(model, NoveltyDetector):
         return [_Judged(score, None) for score in model.score_windows(windows).tolist()]
     probabilities, excess = model.judge_windows([*map(trimmed, windows)])
-    return list(map(_Judged, np.minimum(-excess.astype(float), _SURE).tolist(), probabilities))
+    return list(map(_Judged, np.minimum(-excess, _SURE).tolist(), probabilities))
 
 
 def _label(model: Model, covering: Iterable[_Judged | None]) -> tuple[Any, float]:

@@ -8,7 +8,7 @@ import pandas as pd
 import xarray as xr
 
 from attractorlab.figures.recordings.labels import short
-from attractorlab.figures.recordings.trace import MOST_CHANNELS, _time_label, _trace
+from attractorlab.figures.recordings.trace import MOST_CHANNELS, draw_trace, time_label
 from attractorlab.figures.style import (
     BLACK,
     GREEN,
@@ -59,7 +59,7 @@ def draw_timeline(
         scores.axhline(0, color=RED, linewidth=0.8, linestyle="--")
         scores.set_ylabel("score\n(novel below 0)")
     for axes, name, values in zip(others, shown["channel"].values, shown.values.T, strict=True):
-        _trace(axes, shown["time"].values, values)
+        draw_trace(axes, shown["time"].values, values)
         axes.set_ylabel(short(name, 20 if len(others) < 4 else 11))
 
     for lane, (label, colour) in enumerate(zip(labels, cycle(_CLASSES))):
@@ -78,5 +78,5 @@ def draw_timeline(
     shares = (samples / samples.sum()).nlargest(3)
     found = ", ".join(f"{share:.0%} {short(label, 16)}" for label, share in shares.items())
     lanes.set_title(f"{short(recording.attrs['source'], 40)}: {found}")
-    others[-1].set_xlabel(_time_label(recording))
+    others[-1].set_xlabel(time_label(recording))
     return CaptionedFigure(figure, "The recording, stretch by stretch", found, table=stretches)

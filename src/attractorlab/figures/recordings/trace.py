@@ -39,9 +39,6 @@ def time_label(recording: xr.DataArray) -> str:
     return "time (s)" if "units" in recording["time"].attrs else "sample"
 
 
-_trace, _time_label = draw_trace, time_label
-
-
 @styled
 def draw(recording: xr.DataArray) -> CaptionedFigure:
     shown = recording.isel(channel=slice(MOST_CHANNELS))

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from attractorlab.fingerprints.fingerprint import Fingerprints, fingerprints
+from attractorlab.fingerprints.fingerprint import fingerprints
 from attractorlab.recordings.baselines import cutting
 from attractorlab.recordings.baselines.distances import Span, fit_span
 from attractorlab.recordings.baselines.levels import Levels, fit_levels
@@ -34,13 +34,13 @@ class Baseline(NamedTuple):
         A gap changes a fingerprint too. So a window's gaps are also cut into the ``probes``
         (probe, channel, time), which are normal, and what that does to them is allowed for.
         """
-        found = fingerprints(reservoir, [*map(cutting.trimmed, windows)])
+        found = fingerprints(reservoir, [*map(cutting.trimmed, windows)], self.blocks)
         distances = self.span.distances(found, self.blocks)
         for at, window in enumerate(windows):
             if np.isnan(window.min()):
                 whole = probes[:, :, : window.shape[1]]
                 cut = map(cutting.trimmed, np.where(np.isnan(window), np.nan, whole))
-                both = fingerprints(reservoir, [*whole, *cut])
+                both = fingerprints(reservoir, [*whole, *cut], self.blocks)
                 before, after = np.split(self.span.distances(both, self.blocks), 2)
                 added = (after - before).mean(axis=0)
                 distances[at] = self.scoring.allowing_for(distances[at], added)
@@ -48,21 +48,23 @@ class Baseline(NamedTuple):
 
 
 def fit_baseline(
-    found: Fingerprints,
+    reservoir: Reservoir,
+    cut: Sequence[NDArray[Any]],
     windows: cutting.Windows,
     units: NDArray[np.intp],
     false_alarms: float,
     ignore_gain: bool,
 ) -> Baseline:
-    """``found`` is of ``windows``, each of which is held out with the rest of its unit."""
-    count, channels = found.level.shape
+    """``cut`` has the samples of ``windows``, each of which is held out with its whole unit."""
+    count, channels = len(cut), len(cut[0])
     folds = list(cutting.folds(windows, units))
     most = int(np.clip(EXAMPLES_OVER_ALL_CHANNELS // channels, LEAST_EXAMPLES, MOST_EXAMPLES))
     # With more examples than the folds had, distances would be smaller than those that set the
     # threshold, and alarms far rarer than asked. Only a handful are too precious to thin.
     most = min(most, max(HANDFUL, sum(len(rest) for rest, _ in folds) // len(folds)))
-    weighted = block_weights(found)
+    weighted = block_weights(windows.length, channels)
     blocks, weights = tuple(weighted), np.array([*weighted.values()])
+    found = fingerprints(reservoir, [*map(cutting.trimmed, cut)], blocks)
 
     def learn(chosen: NDArray[np.intp]) -> tuple[Span, Levels]:
         levels = fit_levels(found, chosen, windows.recordings)

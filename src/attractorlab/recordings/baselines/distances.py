@@ -1,7 +1,7 @@
 """How far each block of a window's features is from those of normal windows, channel by channel."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +12,12 @@ from attractorlab.fingerprints.fingerprint import Fingerprints
 
 RIDGE = 0.1  # times a block's variance, against the sums of squares along each direction
 _LEAST_VARIANCE = 1e-6  # of a feature, or rounding would be magnified
+
+
+def _blocks(found: Fingerprints, typical: Reference, names: Sequence[str]) -> dict[str, Any]:
+    """Arrays (window, channel, feature). A channel's relations are those to all the others."""
+    relations = found.relations.reshape(*found.level.shape, -1)
+    return channel_blocks(found, typical, names) | {"relations": relations}
 
 
 class Span(NamedTuple):
@@ -30,7 +36,7 @@ class Span(NamedTuple):
 
         ``alone`` takes each window by itself, so that its rounding does not depend on the others.
         """
-        blocks = channel_blocks(found, Reference(self.reference, self.amplitude))
+        blocks = _blocks(found, Reference(self.reference, self.amplitude), names)
         squares, start = [], 0
         for name in names:
             features = slice(start, start := start + blocks[name].shape[2])
@@ -43,7 +49,7 @@ class Span(NamedTuple):
 
 def fit_span(found: Fingerprints, names: Sequence[str]) -> Span:
     typical = fit_reference(found)
-    blocks = channel_blocks(found, typical)
+    blocks = _blocks(found, typical, names)
     centres, axes, ridges = [], [], []
     for name in names:
         count, _, width = blocks[name].shape

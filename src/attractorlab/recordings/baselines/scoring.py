@@ -6,12 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import logsumexp
 
-from attractorlab.fingerprints.fingerprint import Fingerprints
+from attractorlab.fingerprints.fingerprint import blocks_for
 from attractorlab.fingerprints.gram_distances import own_share
 from attractorlab.fingerprints.views import VIEWS
 
 # In the sum, where the dynamics of all the views together weigh 1.
-WEIGHTS = {"spectrum": 0.35, "amplitudes": 0.05}
+WEIGHTS = {"spectrum": 0.35, "amplitudes": 0.05, "relations": 0.35}
 MEAN_AND_SIZE_WEIGHTS = (0.1, 0.25)
 ROOT = 0.25  # brings squared distances near to a normal distribution
 LEAST_SPREAD = 0.0075  # of that root, against its mean: a smaller change is too small to matter
@@ -23,11 +23,13 @@ LINEAR_UP_TO = 10.0  # scores then grow as a logarithm, so that one wild window 
 SOFTNESS = 1.5  # a series scores at least its worst window less this × the log of their number
 
 
-def block_weights(found: Fingerprints) -> dict[str, float]:
-    """Views count by their rows, so one too coarse for these windows is left out."""
-    belief = own_share(found.rows).mean(axis=(0, 1))
-    shares = zip(VIEWS, belief / (belief.sum() or 1), strict=True)
-    return {f"dynamics:{view}": float(share) for view, share in shares if share} | WEIGHTS
+def block_weights(samples: int, channels: int) -> dict[str, float]:
+    """The blocks that suit such windows. A view counts for less if it gives few rows."""
+    useful = blocks_for(samples, channels)
+    views = {view.block: view.weight * own_share(np.array(samples / view.scale)) for view in VIEWS}
+    total = sum(weight for name, weight in views.items() if name in useful)
+    weights = {name: float(weight / total) for name, weight in views.items()} | WEIGHTS
+    return {name: weight for name, weight in weights.items() if name in useful}
 
 
 class Scoring(NamedTuple):
