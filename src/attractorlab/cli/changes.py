@@ -47,10 +47,9 @@ def run(arguments: argparse.Namespace) -> None:
     if plot:
         from attractorlab.figures.recordings.trace import draw_changes
 
-        if recording.times(slice(1)) is None:
-            changes = changes.assign(time=changes["sample"], stop_time=changes["stop"])
-        else:
-            changes = changes.assign(time=columns["time_s"], stop_time=columns["stop_s"])
+        ends = changes[["sample", "stop"]].to_numpy().clip(max=recording.values.shape[1] - 1)
+        times = recording.moments(ends) if recording.dated else recording.times(ends)
+        changes["time"], changes["stop_time"] = (ends if times is None else times).T
         output.save_plot(draw_changes(as_array(recording), changes), plot)
 
 

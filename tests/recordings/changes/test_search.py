@@ -73,6 +73,13 @@ def test_short_runs_work(length):
     assert not len(find_changes(noise(length)))
 
 
+@pytest.mark.parametrize(("gain", "rise", "stop"), [(1, 4, 20_500), (3, 0, 21_000)])
+def test_a_brief_state_is_found(gain, rise, stop):
+    signal = noise(50_000)
+    signal[20_000:stop] = gain * signal[20_000:stop] + rise
+    assert find_changes(signal).tolist() == pytest.approx([20_000, stop], abs=30)
+
+
 def test_a_signal_with_no_noise_has_only_its_own_step():
     assert find_changes(np.arange(6000) >= 2400).tolist() == pytest.approx([2400], abs=4)
 

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import xarray as xr
+from matplotlib.dates import ConciseDateFormatter
 from matplotlib.figure import Figure
 
 from attractorlab.figures.recordings.labels import short
@@ -33,15 +34,25 @@ def draw_trace(axes: Any, times: Any, values: Any) -> None:
         low, high = np.fmin.reduceat(values, starts), np.fmax.reduceat(values, starts)
         axes.fill_between(times[starts], low, high, color=BLUE, linewidth=0.3)
     axes.margins(x=0)
+    if times.dtype.kind == "M":
+        axes.xaxis.set_major_formatter(ConciseDateFormatter(axes.xaxis.get_major_locator()))
+
+
+def _shown(recording: xr.DataArray) -> xr.DataArray:
+    """The first channels, over their dates if they have them."""
+    shown = recording.isel(channel=slice(MOST_CHANNELS))
+    return shown.assign_coords(time=shown["date"].values) if "date" in shown.coords else shown
 
 
 def time_label(recording: xr.DataArray) -> str:
+    if recording["time"].dtype.kind == "M":
+        return "date"
     return "time (s)" if "units" in recording["time"].attrs else "sample"
 
 
 @styled
 def draw(recording: xr.DataArray) -> CaptionedFigure:
-    shown = recording.isel(channel=slice(MOST_CHANNELS))
+    shown = _shown(recording)
     count, times = shown.sizes["channel"], shown["time"].values
     figure, grid = panels(
         count,
@@ -61,28 +72,30 @@ def draw(recording: xr.DataArray) -> CaptionedFigure:
     grid[0, 0].set_title(short(recording.attrs["source"], 60))
     grid[0, 1].set_title(f"the first {min(_CLOSE_UP, len(times))} samples")
     for axes in grid[-1]:
-        axes.set_xlabel(time_label(recording))
+        axes.set_xlabel(time_label(shown))
     found = f"{count} of {recording.sizes['channel']} channels, with {len(times):,} samples each."
     return CaptionedFigure(figure, "The recording as it was read", found)
 
 
 def channel_panels(recording: xr.DataArray) -> tuple[Figure, list[Any]]:
     """One panel for each of the first channels, over a shared time."""
-    shown = recording.isel(channel=slice(MOST_CHANNELS))
+    shown = _shown(recording)
     count = shown.sizes["channel"]
     height = 1.3 + min(1.5 * count, 8)
     figure, grid = panels(count, width=PAGE, height=height, squeeze=False, sharex=True)
     for (axes,), name, values in zip(grid, shown["channel"].values, shown.values.T, strict=True):
         draw_trace(axes, shown["time"].values, values)
         axes.set_ylabel(short(name, 20 if count < 5 else 12))
-    grid[-1, 0].set_xlabel(time_label(recording))
+    grid[-1, 0].set_xlabel(time_label(shown))
     return figure, list(grid[:, 0])
 
 
 @styled
 def draw_changes(recording: xr.DataArray, changes: pd.DataFrame) -> CaptionedFigure:
-    """``changes`` as from ``describe_changes``, with ``time`` and ``stop_time`` in the units of the
-    recording's time. Of many channels, those that carry the strongest changes are drawn."""
+    """``changes`` as from ``describe_changes``, with ``time`` and ``stop_time`` as times or dates.
+
+    Of many channels, those that carry the strongest changes are drawn.
+    """
     names = recording["channel"].values.tolist()
     carriers = [name for some in changes.sort_values("strength")["channels"][::-1] for name in some]
     shown = sorted(map(names.index, list(dict.fromkeys([*carriers, *names]))[:MOST_CHANNELS]))
@@ -90,7 +103,7 @@ def draw_changes(recording: xr.DataArray, changes: pd.DataFrame) -> CaptionedFig
     marks = {}
     for axes, channel in zip(column, shown, strict=True):
         for change in changes.itertuples():
-            if names[channel] not in change.channels:  # type: ignore[operator]
+            if names[channel] not in change.channels:
                 mark = axes.axvline(change.time, color=GREY, linestyle=":")
                 marks["change in another channel"] = mark
             elif change.kind == "step":
@@ -110,7 +123,8 @@ def draw_changes(recording: xr.DataArray, changes: pd.DataFrame) -> CaptionedFig
 
 def _name_states(axes: Any, changes: pd.DataFrame) -> None:
     first, last = axes.get_xlim()
-    starts, stops = np.r_[first, changes["stop_time"]], np.r_[changes["time"], last]
+    begun, over = (axes.convert_xunits(changes[key].to_numpy()) for key in ("time", "stop_time"))
+    starts, stops = np.r_[first, over], np.r_[begun, last]
     states, shares = np.r_[0, changes["state_after"]], (stops - starts) / (last - first)
     lasts = shares > 0.01
     words = np.where(shares > _NARROWEST_NAMED, "state ", "") + states.astype(str)

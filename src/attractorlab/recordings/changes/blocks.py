@@ -10,7 +10,12 @@ from attractorlab.statistics.randomness import stream
 
 MOST_BLOCKS = 1500  # bounds the search's time and memory, however long the run
 SHORTEST_BLOCK = 4  # rows
+CHUNK = 2**13  # rows held at once
 _JITTER = 0.3  # of a block; even blocks would beat slowly against a periodic signal
+
+
+def chunks_of(length: int) -> list[slice]:
+    return [slice(start, start + CHUNK) for start in range(0, length, CHUNK)]
 
 
 @lru_cache(maxsize=16)

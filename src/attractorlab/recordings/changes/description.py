@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from attractorlab.checks.series import channel_names
 from attractorlab.fingerprints.gram_distances import one_blas_thread
-from attractorlab.recordings.changes.evidence import Stretch, shortest_side
+from attractorlab.recordings.changes.evidence import SHORTEST_SIDE, Stretch
 from attractorlab.recordings.changes.run import Change, Run, checked_channels
 from attractorlab.recordings.changes.search import search
 from attractorlab.recordings.changes.shapes import hinges, steps
@@ -120,7 +120,7 @@ def _difference(run: Run, one: _Span, other: _Span, tracks: set[int]) -> float:
     for track in tracks:
         whole = run.tracks[track]
         counts = [len(whole.samples[whole.blocks(*span)]) for span in (one, other)]
-        if min(counts) >= shortest_side(whole) and (joined := run.stretch(track, one, other)):
+        if min(counts) >= SHORTEST_SIDE and (joined := run.stretch(track, one, other)):
             strengths.append(_strength(joined, *2 * [counts[0] / sum(counts)]))
     return max(strengths, default=np.inf)
 

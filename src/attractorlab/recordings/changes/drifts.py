@@ -41,10 +41,6 @@ def best_ramp(stretch: Stretch, size: int) -> tuple[NDArray[np.float64], float]:
     return ends[best], float(stretch.gains(ramps[best, None], [size])[0, 0] - costs[best])
 
 
-def _fit(series: NDArray[np.float64], hinges: NDArray[np.float64]) -> NDArray[np.float64]:
-    return np.linalg.solve(hinges @ hinges.T + 1e-15 * np.eye(len(hinges)), hinges @ series)
-
-
 def _bent_courses(stretch: Stretch) -> Iterator[_Course]:
     """Courses of ever fewer bends, fitted to the first measure."""
     count, series = stretch.components, stretch.white[:, 0]
@@ -72,7 +68,7 @@ def _bent_courses(stretch: Stretch) -> Iterator[_Course]:
             bends = np.union1d(places[chosen], [0, 1])
             if np.diff(bends).min() < apart:
                 continue
-            slopes = _fit(series, hinges[chosen])
+            slopes = np.linalg.solve(gram[np.ix_(chosen, chosen)], products[chosen])
             shape = slopes @ hinges[chosen]
             gain = stretch.gains(shape[None], [1])[0, 0]
             heights = (bends[:, None] - places[chosen]).clip(0) @ slopes

@@ -20,7 +20,7 @@ from attractorlab.recordings.changes.held_out import held_out_t
 from attractorlab.recordings.changes.shapes import steps
 from attractorlab.recordings.changes.tracks import Track
 
-_SHORTEST_SIDE, _MOST_SIDES = 12, 60  # blocks, and parts of the run; a briefer state is a burst
+SHORTEST_SIDE = 12  # blocks; a briefer state is a burst
 _LEAST_RISE = 0.25  # of the signal's deviation; a level that moves less does not matter
 _BLOCKS_A_COMPONENT, _MOST_COMPONENTS = 3, 400
 _SIZES = (1, 3, 12, 33, 78, 123)  # leading measures tried together, each time about thrice as many
@@ -39,10 +39,6 @@ _EVIDENCE, _T, _COMPONENTS_TO_DOUBLE = 8.0, 5.5, 200
 # oddly. A step in a level is exempt: its size is judged directly.
 _CHANNEL_BAR = 0.25
 LEAST_EVIDENCE = 0.4  # of its bar; no t makes up for less
-
-
-def shortest_side(track: Track) -> int:
-    return max(_SHORTEST_SIDE, len(track.samples) // _MOST_SIDES)
 
 
 def _components(blocks: int) -> int:
@@ -65,9 +61,9 @@ class Stretch:
     """Some ``blocks`` of a track, whose channel is one of ``channels`` that are searched."""
 
     def __init__(self, track: Track, blocks: NDArray[np.intp], channels: int) -> None:
-        values = track.values[blocks]
+        values = track.values[blocks].astype(float)
         self.blocks = len(blocks)
-        self.side = shortest_side(track) / self.blocks
+        self.side = SHORTEST_SIDE / self.blocks
         self._first = values[:, 0].copy()
         self._squares = None if track.squares is None else track.squares[blocks]
         self.components = count = _components(self.blocks)
@@ -152,7 +148,7 @@ class Stretch:
             return 0.0
         padded = np.vstack([np.zeros(size), self.white[:, :size]])
         smooth = idct(padded, n=self.blocks, axis=0) * math.sqrt(2 * self.blocks)
-        cut = np.clip(np.mean(bends) * self.blocks, _SHORTEST_SIDE, self.blocks - _SHORTEST_SIDE)
+        cut = np.clip(np.mean(bends) * self.blocks, SHORTEST_SIDE, self.blocks - SHORTEST_SIDE)
         t = held_out_t(smooth, course / np.ptp(course), round(cut))
         level_step = self._squares is not None and np.ptp(bends) == 0
         channel_bar = 1 if level_step else 1 + _CHANNEL_BAR * math.log(self._channels)

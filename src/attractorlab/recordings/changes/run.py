@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from attractorlab.checks.errors import InputError
 from attractorlab.checks.series import channel_values
-from attractorlab.recordings.changes.evidence import Stretch, shortest_side
+from attractorlab.recordings.changes.evidence import SHORTEST_SIDE, Stretch
 from attractorlab.recordings.changes.tracks import Track
 
 LEAST_SAMPLES = 128
@@ -53,7 +53,7 @@ class Run:
         """Of a track between these samples, joined; None if that has too few blocks."""
         whole = self.tracks[track]
         blocks = np.r_[tuple(whole.blocks(*span) for span in spans)]
-        if len(blocks) < 2 * shortest_side(whole):
+        if len(blocks) < 2 * SHORTEST_SIDE:
             return None
         return Stretch(whole, blocks, self.channels)
 
@@ -81,5 +81,4 @@ class Run:
 
     def side(self, track: int) -> int:
         """The fewest samples that a state lasts."""
-        whole = self.tracks[track]
-        return round(shortest_side(whole) * np.median(np.diff(whole.samples)))
+        return round(SHORTEST_SIDE * np.median(np.diff(self.tracks[track].samples)))

@@ -11,7 +11,7 @@ from attractorlab.recordings.changes.segmentation import segment
 from attractorlab.recordings.changes.steps import steps_between
 from attractorlab.recordings.changes.tracks import tracks_of
 
-_WELL_PLACED = 400  # samples in the shortest state; past this, a step is looked at from closer
+_WELL_PLACED = 200  # samples in the shortest state; past this, a step is looked at from closer
 
 
 def find_changes(signal: ArrayLike) -> NDArray[np.intp]:

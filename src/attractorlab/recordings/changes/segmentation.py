@@ -12,7 +12,8 @@ from attractorlab.recordings.changes.run import Change, Run
 from attractorlab.recordings.changes.steps import refined, steps_between
 
 _TRIAL_STRENGTH = 0.6  # steps hide each other until all are split off, so a first split may be weak
-_MOST_PARTS, _SHORTEST_PART = 12, 300  # of the run, searched one by one; in samples
+# Parts are searched down to 1/12 of the run, or 1/40 of a long one, if they have these samples.
+_PARTS = ((12, 300), (40, 1200))
 _SETTLED = 0.001  # of the run; moving a cut less would only repeat its neighbours' tests
 _WEAK, _WEAK_SHARE = 3.0, 1.5  # a step this weak gives way to a drift this many times as strong
 
@@ -49,6 +50,7 @@ def _ends(run: Run, drift: Change, step: Change) -> bool:
 
 def segment(run: Run) -> list[Change]:
     between = cache(partial(steps_between, run))
+    shortest = min(max(run.length / parts, samples) for parts, samples in _PARTS)
 
     @cache
     def borne_out(first: int, last: int) -> Change:
@@ -58,7 +60,7 @@ def segment(run: Run) -> list[Change]:
     def splits(first: int, last: int) -> list[int]:
         # A change that is soon undone shows only in a short stretch.
         parts = 1
-        while parts == 1 or (last - first) / parts > max(run.length / _MOST_PARTS, _SHORTEST_PART):
+        while parts == 1 or (last - first) / parts > shortest:
             ends = np.linspace(first, last, 2 * parts + 1).astype(int).tolist()
             best = max(between(*span)[0] for span in zip(ends, ends[2:], strict=False))
             if best.strength > _TRIAL_STRENGTH:

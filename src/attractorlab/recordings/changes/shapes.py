@@ -8,19 +8,20 @@ from numpy.typing import ArrayLike, NDArray
 
 
 def _frequencies(components: int) -> NDArray[np.float64]:
-    return np.pi * np.arange(1, components + 1)
+    return np.pi * np.arange(1, components + 1, dtype=np.float64)
 
 
 def steps(places: ArrayLike, components: int) -> NDArray[np.float64]:
     """0 before each place, and 1 after it."""
     frequencies = _frequencies(components)
-    return -np.sin(np.outer(places, frequencies)) / frequencies
+    return -np.sin(np.outer(np.asarray(places), frequencies)) / frequencies
 
 
 def hinges(places: ArrayLike, components: int) -> NDArray[np.float64]:
     """0 before each place, and rising at slope 1 after it."""
     frequencies = _frequencies(components)
-    return (np.cos(frequencies) - np.cos(np.outer(places, frequencies))) / frequencies**2
+    phases = np.outer(np.asarray(places), frequencies)
+    return (np.cos(frequencies) - np.cos(phases)) / frequencies**2
 
 
 def ramps(
