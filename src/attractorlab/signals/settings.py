@@ -132,7 +132,8 @@ class SignalSettings(Settings):
             if system in sources and start != self.flows[system].start:
                 name = f"{system} from ({', '.join(f'{value:g}' for value in start)})"
                 flow = self.flows[system].model_copy(update={"start": start})
-                reading = f"chaotic {system}" if flow == SPROTT["A"] else name
+                is_chaotic_a = start == CHAOTIC_START_OF_A and flow.terms() == SPROTT["A"].terms()
+                reading = f"chaotic {system}" if is_chaotic_a else name
                 sources[name] = Source(system=system, reading=reading, flow=flow)
         return sources
 
