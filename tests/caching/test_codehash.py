@@ -19,7 +19,14 @@ def test_comments_docstrings_and_layout_are_not_behaviour(tmp_path):
 
 @pytest.mark.parametrize(
     ("old", "new"),
-    [("2", "2.0"), ("*", "+"), ("#a", "#b"), (", 0", ", False"), (", 0", ", None"), ("(x)", "(x=0)")],
+    [
+        ("2", "2.0"),
+        ("*", "+"),
+        ("#a", "#b"),
+        (", 0", ", False"),
+        (", 0", ", None"),
+        ("(x)", "(x=0)"),
+    ],
 )
 def test_any_other_edit_is(tmp_path, old, new):
     assert len(hashes(tmp_path, ORIGINAL.replace(old, new))[0]) == 2

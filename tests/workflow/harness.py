@@ -64,6 +64,12 @@ def jobs_run(folder, *arguments, **options):
     return names_under(logs, ".log")
 
 
+def snapshot(folder):
+    """Every file's time and content."""
+    files = (path for path in folder.rglob("*") if path.is_file())
+    return {path: (path.stat().st_mtime_ns, path.read_bytes()) for path in files}
+
+
 def published(folder):
     results, unpublished = folder / QUICK, {".keys", "cache", "logs", "benchmarks", "outdated"}
     names = (path.relative_to(results) for path in results.rglob("*") if path.is_file())

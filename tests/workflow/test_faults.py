@@ -24,11 +24,11 @@ from tests.workflow.harness import (
 pytestmark = pytest.mark.slow
 
 
-def begin(folder):
-    """A run in a process group of its own, which names each job that it starts."""
+def begin(folder, arguments=("--quiet", "host")):
+    """A run in a process group of its own. By default it names each job that it starts."""
     printed = (folder / "printed.txt").open("w")
     with printed:
-        words = command(folder, "--quiet", "host")
+        words = command(folder, *arguments)
         return subprocess.Popen(
             words, stdout=printed, stderr=printed, env=environment(), start_new_session=True
         )
@@ -94,11 +94,15 @@ def test_a_truncated_result_is_made_again(copied, clean):
     assert_same_results(copied, clean)
 
 
-def test_a_second_run_is_refused_while_the_first_is_alive(tmp_path):
-    first, key = begin(tmp_path), tmp_path / QUICK / ".keys/signals.json"
+def test_only_a_real_run_into_the_same_folder_is_refused_while_another_is_alive(tmp_path):
+    first = begin(tmp_path)
     try:
         wait_for("jobid", first, tmp_path)
+        (key,) = tmp_path.glob(".snakemake/attractorlab/keys/*/statistics.json")
         before = key.read_text()
+        os.killpg(first.pid, signal.SIGSTOP)
+        assert "statistics" in snakemake(tmp_path, "--dry-run", "--config", "seed=1")
+        snakemake(tmp_path, "lyapunov", "--config", "results=elsewhere")
         printed = snakemake(tmp_path, "--config", "seed=1", succeeds=False)
         assert printed.splitlines()[-1].startswith(
             f"attractorlab: another run is at work in {tmp_path}"
@@ -107,6 +111,37 @@ def test_a_second_run_is_refused_while_the_first_is_alive(tmp_path):
         assert key.read_text() == before
     finally:
         kill(first)
+
+
+def test_ctrl_c_is_reported_as_such(tmp_path):
+    run = begin(tmp_path, arguments=())
+    wait_for("jobs, about", run, tmp_path)
+    os.killpg(run.pid, signal.SIGINT)
+    assert run.wait() != 0
+    printed = (tmp_path / "printed.txt").read_text()
+    assert printed.splitlines()[-1].startswith("Stopped. Run the same command again")
+    assert not re.search("memory|Failed|Traceback", printed)
+
+
+def test_it_runs_where_the_file_system_has_no_flock(tmp_path):
+    (tmp_path / "sitecustomize.py").write_text(
+        "import errno, fcntl\ndef flock(*_): raise OSError(errno.ENOLCK, '')\nfcntl.flock = flock"
+    )
+    paths = environment()["PYTHONPATH"] + os.pathsep + str(tmp_path)
+    call(command(tmp_path, "statistics"), env=environment() | {"PYTHONPATH": paths})
+    assert (tmp_path / QUICK / "identification/statistics.nc").exists()
+
+
+def test_a_users_files_are_left_alone(tmp_path):
+    mine = [tmp_path / name for name in ("report.html", "claims.csv", ".writing-book/chapter")]
+    for path in mine:
+        path.parent.mkdir(exist_ok=True)
+        path.write_text("mine")
+    printed = snakemake(tmp_path, "--config", "results=.", succeeds=False)
+    assert re.search(r"attractorlab: (report\.html|claims\.csv) is in the way", printed)
+    assert "Traceback" not in printed
+    snakemake(tmp_path, "lyapunov", "--config", "results=.")
+    assert [path.read_text() for path in mine] == ["mine"] * 3
 
 
 def test_a_config_too_large_for_the_memory_is_refused_with_the_estimate(tmp_path):
@@ -123,4 +158,5 @@ def test_a_flow_that_diverges_is_refused_by_name(tmp_path):
     printed = snakemake(
         tmp_path, "--until", "signals", overlays=[tmp_path / "mine.yaml"], succeeds=False
     )
-    assert printed.splitlines()[-2].startswith("Failed: flow runaway diverges")
+    assert printed.splitlines()[-2].startswith("Failed: ")
+    assert "runaway diverges" in printed.splitlines()[-2]

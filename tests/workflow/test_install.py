@@ -7,8 +7,9 @@ import tempfile
 from pathlib import Path
 
 import pytest
+import xarray as xr
 
-from tests.workflow.harness import REPO, assert_same_results, call
+from tests.workflow.harness import QUICK, REPO, assert_same_results, call
 
 pytestmark = pytest.mark.slow
 _OURS = (
@@ -55,12 +56,12 @@ def installed(folder, requirement, python=sys.executable):
     return folder / "bin/attractorlab"
 
 
-def test_micromamba_then_snakemake(checkout, outside, clean):
+def test_micromamba_then_snakemake_and_its_own_conda_environments(checkout, outside, clean):
     if not shutil.which("micromamba") and not os.environ.get("CI"):
         pytest.skip("micromamba is not on the PATH")
     prefix = ["--prefix", outside / "env"]
     call(
-        ["micromamba", "create", "--yes", *prefix, "--file", "environment.yml"],
+        ["micromamba", "create", "--yes", *prefix, "--file", "environment.yml", "conda"],
         cwd=checkout,
         env=FRESH,
     )
@@ -68,27 +69,17 @@ def test_micromamba_then_snakemake(checkout, outside, clean):
     call(["micromamba", "run", *prefix, *quick], cwd=checkout, env=FRESH)
     assert_same_results(checkout, clean, pictures=False)
 
-
-def test_a_git_url_then_reproduce(checkout, outside, clean):
-    attractorlab = installed(outside / "env", f"git+{checkout.as_uri()}")
-    shutil.rmtree(checkout)
-    reproduce, config = (
-        [attractorlab, "reproduce", "--quick", "mön run"],
-        outside / "mön run/config.yaml",
-    )
-    call(reproduce, cwd=outside, env=FRESH)
-    assert_same_results(config.parent, clean)
-    edited = config.read_text().replace("control_lags: 10", "control_lags: 5")
-    config.write_text(edited)
-    planned = call([*reproduce, "--dry-run"], cwd=outside, env=FRESH)
-    assert "pe_noise" in planned
-    assert "success_block" not in planned
-    assert config.read_text() == edited
+    deployed = [*quick, "--sdm", "conda", "--directory", outside / "deployed", "--until", "signals"]
+    call(["micromamba", "run", *prefix, *deployed], cwd=checkout, env=FRESH)
+    assert list(outside.glob("deployed/.snakemake/conda/*/lib/*/site-packages/xarray"))
+    files = (f / QUICK / "identification/signals.nc" for f in (outside / "deployed", clean))
+    xr.testing.assert_equal(*map(xr.load_dataset, files))
 
 
-def test_a_read_only_wheel_as_a_user_without_a_home(checkout, outside, clean):
+def test_a_wheel_from_a_git_url_read_only_as_a_user_without_a_home(checkout, outside, clean):
+    url = f"git+{checkout.as_uri()}"
     call(
-        [sys.executable, "-m", "pip", "wheel", "--no-deps", "--wheel-dir", outside, checkout],
+        [sys.executable, "-m", "pip", "wheel", "--no-deps", "--wheel-dir", outside, url],
         env=FRESH,
     )
     shutil.rmtree(checkout)
@@ -103,5 +94,24 @@ def test_a_read_only_wheel_as_a_user_without_a_home(checkout, outside, clean):
     work.mkdir()
     work.chmod(0o777)
     homeless = FRESH | {"HOME": "/nonexistent", "TMPDIR": str(work), "PATH": os.defpath}
-    call([attractorlab, "reproduce", "--quick", "run"], cwd=work, env=homeless, **user)
-    assert_same_results(work / "run", clean)
+    reproduce, config = (
+        [attractorlab, "reproduce", "--quick", "mön run"],
+        work / "mön run/config.yaml",
+    )
+    call(reproduce, cwd=work, env=homeless, **user)
+    assert_same_results(config.parent, clean)
+
+    edited = config.read_text().replace("control_lags: 10", "control_lags: 5")
+    config.write_text(edited)
+    planned = call([*reproduce, "--dry-run"], cwd=work, env=homeless, **user)
+    assert "rule pe_noise" in planned
+    assert "rule success_block" not in planned
+    assert config.read_text() == edited
+
+    module = [
+        "--snakefile",
+        shutil.copytree(REPO / "examples/module", work / "module") / "Snakefile",
+    ]
+    call(["chmod", "-R", "a+rwX", work / "module"])
+    snakemake = [attractorlab.with_name("snakemake"), "--dry-run", *module]
+    assert "rule lab_pe_delay" in call(snakemake, cwd=work / "module", env=homeless, **user)

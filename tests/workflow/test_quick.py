@@ -61,12 +61,29 @@ def test_every_claim_has_a_verdict_and_the_run_ends_by_counting_them(clean):
         "high",
         "verdict",
     ]
-    assert claims.paper.value_counts().to_dict() == {"Carroll 2018": 16, "Li & Nara 2007": 12}
+    assert claims.paper.value_counts().to_dict() == {"Carroll 2018": 17, "Li & Nara 2007": 14}
     assert claims.statistic.str.contains("not at the papers' scale").all()
     assert not claims.statistic.str.contains("not measured").any()
     verdicts, report = (clean / "printed.txt").read_text().splitlines()[-2:]
-    assert verdicts.startswith(f"28 claims: {(claims.verdict == 'holds').sum()} hold, ")
+    assert verdicts.startswith(f"31 claims: {(claims.verdict == 'holds').sum()} hold, ")
     assert report == f"Report: {clean / QUICK / 'report.html'}"
+
+
+def test_the_terminal_shows_progress_and_the_time_left_in_few_lines(clean):
+    lines = (clean / "printed.txt").read_text().splitlines()
+    assert len(lines) < 15
+    assert any(re.fullmatch(r"\d+ of \d+ jobs, about [\d:]+ left", line) for line in lines)
+
+
+def test_no_job_takes_more_memory_than_it_asks_for(clean, copied):
+    planned = snakemake(copied, "--dry-run", "--forceall")
+    asked = re.findall(
+        r"benchmark: (.+\.tsv)\n(?:    .*\n)*?    resources:.* mem_mb=(\d+)", planned
+    )
+    assert len(asked) == len(list((clean / QUICK).rglob("*.tsv")))
+    for benchmark, mem_mb in asked:
+        peak = pd.read_csv(clean / benchmark, sep="\t", na_values="-").max_rss.fillna(0)[0]
+        assert peak < int(mem_mb), benchmark
 
 
 def test_a_second_run_has_nothing_to_do(copied):

@@ -15,19 +15,16 @@ from tests.workflow.harness import (
     jobs_run,
     names_under,
     snakemake,
+    snapshot,
 )
 
 pytestmark = pytest.mark.slow
 REPORT, TABLE = {"html_report"}, {"claims", "html_report"}
 
 
-def carroll_figures(*numbers):
-    return {f"figure/carroll/fig{number:02}" for number in numbers}
-
-
 def edit(path, old, new):
     assert old in path.read_text()
-    path.write_text(path.read_text().replace(old, new))
+    path.write_text(path.read_text().replace(old, new, 1))
 
 
 def test_each_change_reruns_exactly_what_it_touches(copied, tmp_path):
@@ -51,40 +48,41 @@ def test_each_change_reruns_exactly_what_it_touches(copied, tmp_path):
 
     overlay.write_text("identification: {noise: [0, 0.2, 0.5]}\n")
     added = "score/N6000-M100-noise0.5"
-    assert run() == {added, "pe_noise", "carroll_claims", *carroll_figures(10), *TABLE}
+    after_noise = {added, "pe_noise", "carroll_claims", "carroll_sweep_figures", *TABLE}
+    assert run() == after_noise
 
     # A dry run of a change that is then taken back costs nothing.
     with_noise = overlay.read_text()
     overlay.write_text("seed: 1\n")
-    assert run("--dry-run") == set()
+    before = snapshot(results)
+    assert "select_network" in snakemake(copied, "--dry-run", project=project, overlays=[overlay])
+    assert snapshot(results) == before
     overlay.write_text(with_noise)
     assert run() == set()
 
     # A change shows even with Snakemake's records gone, and after a run that stopped short.
     overlay.write_text(with_noise + "tracking: {basins: {samples: 777}}\n")
     shutil.rmtree(copied / ".snakemake")
-    assert run("--until", "basins") == {"basins"}
+    assert run("--until", "dynamics") == {"dynamics"}
     for path in results.rglob("*"):
         path.touch()
-    assert run() == {"figure/li_nara/fig02", "li_nara_claims", *TABLE}
+    assert run() == {"li_nara_network_figures", "li_nara_success_figures", "li_nara_claims", *TABLE}
 
+    edit(source / "reservoir/nodes.py", '"""', '"""In other words: ')
+    edit(source / "signals/stages.py", "\nimport ", "\n# A comment.\nimport ")
     edit(source / "figures/carroll/delays.py", "(samples)", "(steps)")
-    assert run() == {*carroll_figures(5, 7), *REPORT}
+    assert run() == {"carroll_delay_figures", *REPORT}
 
     # An intermediate comes back only when something needs it.
     (results / f"cache/scores/{added.removeprefix('score/')}.nc").unlink()
     assert run() == set()
     (results / "identification/pe_noise.nc").unlink()
-    assert run() == {added, "pe_noise", "carroll_claims", *carroll_figures(10), *TABLE}
+    assert run() == after_noise
 
-    # The kernel calls into this file, so numba's own cache would not notice.
     before = (results / "figures/carroll/fig04.txt").read_text()
-    edit(
-        source / "reservoir/nodes.py", "fma(slope, state, drive)", "fma(slope, state, drive * 0.5)"
-    )
-    fed = ("select_network/", "score/", "pe_", "coefficients", "time_constants", "carroll_claims")
-    expected = {job for job in every_job if job.startswith(fed)} | {added, "figure/carroll/pairs"}
-    assert run() == expected | carroll_figures(1, 4, 5, 7, 8, 9, 10) | TABLE
+    edit(source / "reservoir/nodes.py", "+ u", "+ 0.5*u")
+    fed = ("select_network/", "score/", "pe_", "coefficients", "time_constants", "carroll_")
+    assert run() == {job for job in every_job if job.startswith(fed)} | {added} | TABLE
     assert (results / "figures/carroll/fig04.txt").read_text() != before
 
     snakemake(tmp_path / "afresh", project=project, overlays=[overlay], cores=1)

@@ -3,11 +3,21 @@
 import os
 import shutil
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
+import xarray as xr
 
-from tests.workflow.harness import QUICK, REPO, assert_same_results, call, snakemake
+from tests.workflow.harness import (
+    QUICK,
+    REPO,
+    assert_same_results,
+    call,
+    command,
+    environment,
+    snakemake,
+)
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("slurm")]
 # A test cluster has no accounting, and can be asked as often as we like.
@@ -26,25 +36,43 @@ def _slurm_is_up():
         pytest.skip("no Slurm is running here; `.ci/slurm start` starts one")
 
 
-def completed_in(folder):
-    listing = call(["squeue", "--noheader", "--states=COMPLETED", "--format=%m|%Z"])
+def submitted_in(folder, states="COMPLETED"):
+    listing = call(["squeue", "--noheader", f"--states={states}", "--format=%m|%Z"])
     return [line.split("|")[0] for line in listing.splitlines() if line.endswith(f"|{folder}")]
 
 
-def test_the_slurm_profile_gives_a_local_runs_results(clean, tmp_path):
-    snakemake(tmp_path, "--workflow-profile", REPO / "profiles/slurm", *IMPATIENT)
-    memory_requests = completed_in(tmp_path)
-    assert 10 < len(memory_requests) < len(list((tmp_path / QUICK / "logs").rglob("*.log"))) / 2
+def test_the_slurm_profile_gives_a_local_runs_results_and_an_experiment(clean, tmp_path):
+    (overlay := tmp_path / "mine.yaml").write_text(
+        "experiments: {noisy: {measure: error_probability, vary: {signals.noise: [0, 0.2]}}}"
+    )
+    profile = ["--workflow-profile", REPO / "profiles/slurm"]
+    snakemake(tmp_path, *profile, *IMPATIENT, overlays=[overlay])
+    memory_requests = submitted_in(tmp_path)
+    assert 10 < len(memory_requests) < len(list((tmp_path / QUICK / "logs").rglob("*.log"))) - 5
     assert len(set(memory_requests)) > 3
+    experiment = xr.load_dataset(tmp_path / QUICK / "experiments/noisy.nc")
+    sweep = xr.load_dataset(clean / QUICK / "identification/pe_noise.nc")
+    assert experiment.error_probability.values.ravel() == pytest.approx(sweep.error_probability)
+    for folder in ("experiments", "figures/experiments"):
+        shutil.rmtree(tmp_path / QUICK / folder)
     assert_same_results(tmp_path, clean)
 
 
-def test_a_sites_own_profile_works_too(copied, clean, tmp_path):
+def test_under_a_sites_profile_a_rerun_after_a_kill_submits_nothing_twice(tmp_path):
     (tmp_path / "site").mkdir()
     (tmp_path / "site/config.yaml").write_text(
         "executor: slurm\njobs: 4\ndefault-resources: {slurm_partition: test}"
     )
-    (copied / QUICK / "tracking/staying_times.nc").unlink()
-    snakemake(copied, "--profile", tmp_path / "site", *IMPATIENT)
-    assert len(completed_in(copied)) == 1
-    assert_same_results(copied, clean)
+    words = ["signals", "--profile", tmp_path / "site", *IMPATIENT]
+    first = subprocess.Popen(command(tmp_path, *words), env=environment())
+    while first.poll() is None and not submitted_in(tmp_path, "all"):
+        time.sleep(0.05)
+    first.kill()
+    first.wait()
+    assert "cannot be locked" in snakemake(tmp_path, *words, succeeds=False)
+    assert len(submitted_in(tmp_path, "all")) == 1
+    while submitted_in(tmp_path, "PENDING,RUNNING,COMPLETING"):
+        time.sleep(0.2)
+    snakemake(tmp_path, "--unlock")
+    snakemake(tmp_path, *words)
+    assert (tmp_path / QUICK / "identification/signals.nc").exists()

@@ -52,13 +52,14 @@ _DEPARTURES = "(?i)assumptions|departures|favour the paper"
 
 def _symbols(text: str) -> Markup:
     """The text, escaped, with the papers' subscripts set as such."""
-    return Markup(re.sub(r"\b([PEτ])_(E|T|add)\b", r"\1<sub>\2</sub>", escape(text)))
+    return Markup(re.sub(r"\b([PEτ])_(E|T|add)\b", r"\1<sub>\2</sub>", str(escape(text))))
 
 
 def _number(value: float) -> str:
     if math.isnan(value):
         return "not measured"
-    return f"{float(f'{value:z.3g}'):g}".replace("-", "−").replace("inf", "∞")
+    text = np.format_float_positional(value + 0.0, precision=3, fractional=False, trim="-")
+    return text.replace("-", "−").replace("inf", "∞")
 
 
 def _duration(seconds: float) -> str:

@@ -17,6 +17,7 @@ PAPERS = {
         "authors": "Carroll",
         "citation": "T. L. Carroll, Using reservoir computers to distinguish chaotic signals",
         "address": "https://arxiv.org/abs/1810.04574",
+        "key_figure": "carroll/fig08",
         "idea": "A reservoir is a fixed random network that a signal drives. The weights that fit "
         "its nodes to the signal, its readout, serve as that signal's fingerprint.",
         "words": "Each system gives one long signal, cut into sections of N samples. A section "
@@ -30,6 +31,7 @@ PAPERS = {
         "citation": "Y. Li and S. Nara, Novel tracking function of moving target using chaotic "
         "dynamics in a recurrent neural network model, Cognitive Neurodynamics",
         "address": "",
+        "key_figure": "li_nara/fig09",
         "idea": "A neural network is told only the target's rough direction. It runs straight on "
         "a stored memory while that leads the right way, and searches chaotically when not.",
         "words": "The network's state steers an object. With all its inputs heard, the network "
@@ -70,15 +72,14 @@ def _question(readings: pd.DataFrame) -> dict[str, Any]:
 
 def _answer(main: dict[str, Any]) -> str:
     if main["verdict"] != DEPENDS:
-        return _ANSWERS[main["verdict"]]
-    default = main["default_verdict"]
+        return f"{_ANSWERS[main['verdict']]} {main['found']}"
+    opening = {HOLDS: "Yes", FAILS: "No"}.get(main["default_verdict"], "Undecided")
     others = [
-        f"{reading['verdict']} with {reading['reading']}"
+        f"But it {reading['verdict']} with {reading['reading']}. {reading['found']}"
         for question in main["questions"]
         for reading in question["turning"][1:]
     ]
-    opening = {HOLDS: "Yes", FAILS: "No"}.get(default, "Undecided")
-    return f"{opening} under our defaults, but it {_listed(others)}. Under the defaults:"
+    return " ".join([f"{opening}, under our defaults.", main["found"], *others])
 
 
 def paper_story(paper: xr.Dataset, variants: xr.Dataset | None) -> dict[str, Any]:

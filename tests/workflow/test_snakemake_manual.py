@@ -1,0 +1,59 @@
+"""Snakemake's own options and modules do what its manual says."""
+
+import shutil
+import sys
+
+import pytest
+import xarray as xr
+
+from tests.workflow.harness import (
+    QUICK,
+    REPO,
+    call,
+    environment,
+    jobs_run,
+    names_under,
+    snakemake,
+    snapshot,
+)
+
+pytestmark = pytest.mark.slow
+
+
+def test_forcerun_touch_summary_and_a_wildcard_value_of_ones_own(copied):
+    assert jobs_run(copied, "--forcerun", "pe_delay", "--until", "carroll_claims") == {
+        "pe_delay",
+        "carroll_claims",
+    }
+
+    changed = ["--config", "signals={lyapunov_samples: 5000}"]
+    before = snapshot(copied / QUICK)
+    (line,) = [
+        x for x in snakemake(copied, "--summary", *changed).splitlines() if "lyapunov.nc" in x
+    ]
+    assert line.endswith("update pending")
+    assert snapshot(copied / QUICK) == before
+    snakemake(copied, "--touch", *changed)
+    assert jobs_run(copied, *changed) == set()
+
+    point = "N2500-M20-noise0.3"
+    assert jobs_run(copied, f"{QUICK}/cache/scores/{point}.nc", *changed) == {f"score/{point}"}
+
+
+def test_the_example_module_replaces_the_signals_and_keeps_its_own_triggers(tmp_path):
+    folder = shutil.copytree(REPO / "examples/module", tmp_path / "module")
+
+    def run(*arguments, succeeds=True):
+        words = [sys.executable, "-m", "snakemake", "--cores", "2", *arguments]
+        return call(words, succeeds, cwd=folder, env=environment())
+
+    run()
+    assert (folder / "results/best_delay.txt").read_text().startswith("P_E is least")
+    signal = xr.load_dataset(folder / "results/identification/signals.nc").x[0]
+    assert len(set(signal.values.ravel())) == 4
+    assert "signals" not in names_under(folder / "results/logs", ".log")
+    planned = run("--dry-run", "--config", "user={longest_delay: 3}")
+    assert "rule best_delay" in planned
+    assert "rule lab_" not in planned
+    assert "rule lab_pe_delay" in run("--dry-run", "--config", "user={bits: 3}")
+    assert "Did you mean seed?" in run("--dry-run", "--config", "sead=1", succeeds=False)
