@@ -1,4 +1,5 @@
 # How bad a sensor can chaos tolerate? make paper CONFIG=examples/sensor.yaml ARGS=experiments
+tracking: {networks: 5, chase: {trials: 50}, coarse_grid: {connectivities: [16, 30, 51]}}
 experiments:
   sensor:
     measure: success_rate

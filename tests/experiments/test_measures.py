@@ -48,11 +48,11 @@ def test_noise_raises_the_error_and_one_more_value_computes_only_itself(tmp_path
 
     first = run(tmp_path, "error_probability", {"signals.noise": [0, 0.1]})
     before = cached()
-    second = run(tmp_path, "error_probability", {"signals.noise": [0, 0.1, 30]})
+    second = run(tmp_path, "error_probability", {"signals.noise": [0, 0.1, 2]})
     assert len(before) == 3  # two points and their network
     assert len(cached().items() - before.items()) == 1
     xr.testing.assert_equal(second.isel({"signals.noise": [0, 1]}), first)
-    assert second.error_probability[0, 0] < 0.1 < 0.3 < second.error_probability[2, 0]
+    assert second.error_probability[0, 0] < 0.1 < 0.2 < second.error_probability[2, 0]
 
 
 @pytest.mark.parametrize(

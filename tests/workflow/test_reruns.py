@@ -80,7 +80,7 @@ def test_each_change_reruns_exactly_what_it_touches(copied, tmp_path):
     assert run() == after_noise
 
     before = (results / "figures/carroll/fig04.txt").read_text()
-    edit(source / "reservoir/nodes.py", "+ u", "+ 0.5*u")
+    edit(source / "reservoir/nodes.py", "alpha)*r + u", "alpha)*r + 0.5*u")
     fed = ("select_network/", "score/", "pe_", "coefficients", "time_constants", "carroll_")
     assert run() == {job for job in every_job if job.startswith(fed)} | {added} | TABLE
     assert (results / "figures/carroll/fig04.txt").read_text() != before

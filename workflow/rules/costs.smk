@@ -54,7 +54,7 @@ def section_count(config):
 
 def signals_cost(wildcards, config=cfg):
     work = config.signals.signal_count * signal_samples(config)
-    return 300 + 8 * work + 60 * signal_samples(config), 2 + work / 2
+    return 300 + 16 * work + 60 * signal_samples(config), 2 + work / 2
 
 
 def statistics_cost(wildcards, config=cfg):

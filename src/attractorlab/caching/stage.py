@@ -2,6 +2,7 @@
 
 import glob
 import json
+import os
 import shutil
 import sys
 from collections.abc import Callable, Mapping
@@ -80,8 +81,9 @@ def run_stage(key_file: Path, inputs: Mapping[str, Path | list[Path]], outputs: 
     made = function(**key["settings"], **{name: _read(files) for name, files in inputs.items()})
 
     provenance = {field: key[field] for field in ("function", "code_hash", "seed", "note")}
-    provenance["settings"] = json.dumps(key["settings"])
     read = [p for files in inputs.values() for p in (files if isinstance(files, list) else [files])]
+    named = {"inputs": [os.path.relpath(path, results) for path in read]} if read else {}
+    provenance["settings"] = json.dumps(key["settings"] | named)
     with ExitStack() as finishing:
         drafts = {}
         for path in outputs:
