@@ -95,29 +95,30 @@ def read_columns(text: Text, layout: Layout) -> tuple[Columns, pd.Index]:
     """The columns by position, as floats or text, and each row's line in the file."""
     if layout.width > MOST_COLUMNS:
         raise InputError(f"{text.source}: has over {MOST_COLUMNS:,} columns, which is the most")
-    # Byte arrays grow in place, where joining the blocks would hold everything twice.
-    numbers = {
-        at: bytearray() for at, k in layout.kinds.items() if k not in (Cell.CLOCK, Cell.WORD)
-    }
-    texts: dict[int, list[NDArray[Any]]] = {at: [] for at in layout.kinds.keys() - numbers.keys()}
-    lines, values, is_counted = [], 0, False
-    results = _parsed_ahead(without_lines(text.blocks(), layout.start), layout)
-    with closing(results):
+    joined: Columns = {}
+    lines, count, is_counted = [], 0, False
+    with closing(_parsed_ahead(without_lines(text.blocks(), layout.start), layout)) as results:
         for columns, rows in numbered_blocks(text.source, results, layout):
+            for at, values in columns.items():
+                joined[at] = _extended(joined[at], count, values) if count else values
             lines.append(rows)
-            for at, column in numbers.items():
-                column += np.ascontiguousarray(columns[at]).data
-            for at, parts in texts.items():
-                parts.append(columns[at])
-            values += len(rows) * len(columns)
-            if not is_counted and values > _COUNTED_AFTER * contents.MOST_VALUES:
+            count += len(rows)
+            if not is_counted and count * len(columns) > _COUNTED_AFTER * contents.MOST_VALUES:
                 is_counted = True
                 _refuse_too_many_rows(text, layout)
-    joined: Columns = {
-        at: np.frombuffer(numbers[at]) if at in numbers else np.concatenate(texts[at])
-        for at in layout.kinds
-    }
-    return joined, lines[0].append(lines[1:]) if len(lines) > 1 else lines[0]
+    every_line = lines[0].append(lines[1:]) if len(lines) > 1 else lines[0]
+    return {at: values[:count] for at, values in joined.items()}, every_line
+
+
+def _extended(column: NDArray[Any], used: int, more: NDArray[Any]) -> NDArray[Any]:
+    """Doubles its room as needed; joining all blocks at the end would hold everything twice."""
+    if used + len(more) > len(column):
+        larger = np.empty(2 * (used + len(more)), column.dtype)
+        larger[:used] = column[:used]
+        column = larger
+    if len(more):
+        column[used : used + len(more)] = more
+    return column
 
 
 def _refuse_too_many_rows(text: Text, layout: Layout) -> None:

@@ -15,7 +15,7 @@ from attractorlab.checks.errors import InputError
 MOST_TEXT_BYTES = 4 * 10**9
 LONGEST_LINE = 2 * 10**8
 HEAD_CHARACTERS = 2**18  # the first block, which must show the encoding and the layout
-BLOCK_CHARACTERS = 2**20  # the fastest for pandas: its work then stays in the cache
+BLOCK_CHARACTERS = 2**21  # enough that starting pandas costs little beside parsing
 # In order of preference. Among all code pages, the one µ or ° of a table of numbers is anything.
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
