@@ -31,13 +31,14 @@ def _grid_row(
     grid: GridSettings,
     peer_targets: int,
     target: float,
+    trials: int = RULES.trials,
 ) -> Row:
     """NumPy's cost for a step does not depend on the grid's size, so it runs a share of it."""
-    network = CycleNetwork.random(neurons, seed=0)
-    ours, times = best_time(lambda: capture_times(network, names, grid, RULES, 0), 2)
+    network, rules = CycleNetwork.random(neurons, seed=0), ChaseSettings(trials=trials)
+    ours, times = best_time(lambda: capture_times(network, names, grid, rules, 0), 2)
     paths = np.concatenate(target_paths(names, grid.step_lengths, RULES))
     share = np.linspace(0, len(paths) - 1, peer_targets, dtype=int)
-    starts = unpack(network.random_states(RULES.trials, 0, "start"), neurons)
+    starts = unpack(network.random_states(trials, 0, "start"), neurons)
     theirs = steps = 0.0
     for connectivity in grid.connectivities:
         sparse = oracle.masked_weights(network, connectivity)
@@ -69,6 +70,8 @@ def _step_row(connectivity: int) -> Row:
 def rows() -> Iterator[Row]:
     thirds = GridSettings(connectivities=[10, 30, 50])
     yield _grid_row("success grid, r = 10, 30, 50", 400, TRAJECTORIES, thirds, PEER_TARGETS, 80)
+    work = "the same, one network's 10 trials"
+    yield _grid_row(work, 400, TRAJECTORIES, thirds, 10 * PEER_TARGETS, 2, trials=10)
     cell = GridSettings(connectivities=[30], step_lengths=[0.5])
     yield _grid_row("success grid, one cell", 400, ["circle"], cell, 1, 2)
     for neurons, connectivity in ((200, 20), (1000, 50)):

@@ -101,10 +101,15 @@ def test_packing_loses_nothing():
 
 
 @pytest.mark.parametrize("redraw", [False, True])
-def test_one_state_follows_the_orbit_that_it_has_in_a_block(redraw):
-    network, states = CycleNetwork.random(64, seed=2, redraw_inputs=redraw), random_states(3, 64)
-    alone = np.concatenate(list(network.single_orbit(states[1], 9, [1, 12, 7])))
-    together = [unpack(found, 64)[1] for found in islice(network.orbit(pack(states), 9), 20)]
+@pytest.mark.parametrize(("neurons", "connectivity"), [(64, 9), (100, 99), (400, 350)])
+def test_one_state_follows_the_orbit_that_it_has_in_a_block(
+    neurons, connectivity, redraw, monkeypatch
+):
+    monkeypatch.setattr("attractorlab.tracking.network.WIRINGS", 3)
+    network = CycleNetwork.random(neurons, seed=2, redraw_inputs=redraw)
+    states = pack(random_states(3, neurons))
+    alone = np.concatenate(list(network.single_orbit(states[1], connectivity, [1, 12, 7])))
+    together = [found[1] for found in islice(network.orbit(states, connectivity), 20)]
     assert (alone == together).all()
 
 

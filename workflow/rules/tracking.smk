@@ -8,7 +8,7 @@ from itertools import groupby
 def ensemble_mb(config=cfg):
     """Of a job that holds every network."""
     network = config.tracking.network
-    each = (3.5 + 25 * network.redraw_inputs) * (network.neurons / 400) ** 2
+    each = (4 + 75 * network.redraw_inputs) * (network.neurons / 400) ** 2
     return 330 + each * (config.tracking.ensemble_size + 4)
 
 
@@ -16,8 +16,8 @@ def chases_cost(targets, connectivities, step_lengths, radii=1):
     """Of every trial in each cell of a grid."""
     tracking, rules = cfg.tracking, cfg.tracking.chase
     paths, scale = targets * len(step_lengths), max(tracking.network.neurons / 400, 1)
-    nanoseconds = sum(20 + 0.5 * r for r in connectivities) * scale**1.3
-    stepping = 25e3 * tracking.ensemble_size * len(connectivities)
+    nanoseconds = sum(18 + 0.4 * r for r in connectivities) * scale**1.3
+    stepping = 60e3 * tracking.ensemble_size * len(connectivities)
     results_mb = 14e-6 * paths * rules.trials * len(connectivities) * radii
     return (
         ensemble_mb() + 160 + 90e-6 * paths * rules.steps + results_mb,
@@ -36,9 +36,9 @@ def dynamics_cost(wildcards):
     periods = tracking.bifurcation.transient + tracking.bifurcation.periods
     moves = tracking.motions.trials * tracking.motions.steps
     work = (
-        2e-5 * wandering
-        + 8e-6 * tracking.basins.samples
-        + 1.5e-3 * periods * tracking.ensemble_size
+        1e-5 * wandering
+        + 1.5e-5 * tracking.basins.samples
+        + 1.2e-3 * periods * tracking.ensemble_size
     )
     return ensemble_mb() + 100 * scale + 3e-4 * moves + 3e-5 * wandering, 2 + work * scale**2
 

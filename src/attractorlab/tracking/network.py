@@ -13,7 +13,7 @@ from attractorlab.checks.errors import InputError
 from attractorlab.statistics.randomness import stream
 from attractorlab.tracking.arguments import checked
 from attractorlab.tracking.kernels.full_map import FullMap
-from attractorlab.tracking.kernels.single_orbit import follow_orbit
+from attractorlab.tracking.kernels.single_orbit import SingleOrbits, follow_orbit
 from attractorlab.tracking.kernels.sparse_map import SparseMap
 from attractorlab.tracking.labels import described, labelled
 from attractorlab.tracking.packing import Packed, pack, unpack
@@ -133,16 +133,21 @@ class CycleNetwork:
             yield states
 
     def single_orbit(
-        self, state: NDArray[np.int8], connectivity: int, lengths: Iterable[int]
-    ) -> Iterator[NDArray[np.int8]]:
-        """The successors of one state of ±1, as arrays (time, neuron) of these lengths."""
+        self, state: Packed, connectivity: int, lengths: Iterable[int]
+    ) -> Iterator[Packed]:
+        """The successors of one packed state, as arrays (time, word) of these lengths."""
+        tables = self._single_orbits.tables(connectivity)
         picks = stream(self.redraw_seed or 0, "wiring")
         for length in lengths:
-            orbit = np.empty((length + 1, self.neurons), np.int8)
-            orbit[0], chosen = state, picks.integers(len(self.wirings), size=length)
-            follow_orbit(self.whole_weights, self.wirings, chosen, connectivity, orbit)
+            orbit = np.empty((length + 1, len(state)), np.uint64)
+            orbit[0] = state
+            follow_orbit(*tables, picks.integers(len(self.wirings), size=length), orbit)
             state = orbit[-1]
             yield orbit[1:]
+
+    @cached_property
+    def _single_orbits(self) -> SingleOrbits:
+        return SingleOrbits(self.whole_weights, self.wirings)
 
     def sparse_maps(self, connectivity: int) -> Iterator[SparseMap]:
         """The map of each step in turn."""
@@ -159,7 +164,7 @@ class CycleNetwork:
     def wirings(self) -> NDArray[np.int16]:
         """(wiring, neuron, rank): the inputs, or the sets of them that a step picks from."""
         if self.redraw_seed is None:
-            return self.inputs[None].copy()
+            return self.inputs[None]
         streams = (stream(self.redraw_seed, "inputs", draw) for draw in range(WIRINGS))
         return np.array([random_inputs(random, self.neurons) for random in streams], np.int16)
 

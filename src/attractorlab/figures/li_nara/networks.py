@@ -28,13 +28,12 @@ def draw(
 ) -> CaptionedFigure:
     chaos, longest = motions.isel(connectivity=0), staying.isel(connectivity=-1).sum("block")
     success = families(grid["network_success_rate"].mean(_CELLS))
+    stay = longest["network_steps"] / longest["network_stays"].clip(1)
+    chaotic, staying_at = chaos["connectivity"].item(), longest["connectivity"].item()
     measures = {
         "Imbalance": ensemble["imbalance"],
-        f"Straightness\nat r = {chaos['connectivity'].item()}": chaos["network_straightness"].mean(
-            "trial"
-        ),
-        f"Mean stay\nat r = {longest['connectivity'].item()}": longest["network_steps"]
-        / longest["network_stays"],
+        f"Straightness\nat r = {chaotic}": chaos["network_straightness"].mean("trial"),
+        f"Mean stay\nat r = {staying_at}": stay,
         **{f"Success on\nthe {family}": rate for family, rate in success.items()},
     }
     rows = np.arange(grid.sizes["network"])
@@ -42,6 +41,9 @@ def draw(
     colours = np.where(grid["network"] == grid["typical"], RED, BLUE).tolist()
     for axes, (label, values) in zip(every, measures.items(), strict=True):
         axes.barh(rows, values, 0.6, color=colours)
+        if values is stay and stay.max() > 10:
+            axes.set(xscale="log", xlim=(1, None))
+            axes.xaxis.set_major_formatter("{x:g}")
         axes.set_xlabel(label)
     every[0].set_yticks(rows, _numbered(grid))
     every[0].set(ylabel="Network", ylim=(len(rows) - 0.5, -0.5))

@@ -5,7 +5,14 @@ import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.patches import Rectangle
 
-from attractorlab.figures.li_nara.shared import assumed, circle_or_first, nearest, pooled, spoken
+from attractorlab.figures.li_nara.shared import (
+    assumed,
+    circle_or_first,
+    nearest,
+    pooled,
+    slow_and_fast,
+    spoken,
+)
 from attractorlab.figures.style import BLACK, HEAT, PAGE, CaptionedFigure, panels, styled, table_of
 
 
@@ -34,10 +41,8 @@ def draw(scan: xr.Dataset, grid: xr.Dataset) -> CaptionedFigure:
     tables = [(f"Mean success on {spoken(name)}", means, False)]
     if lines.size:
         tables.append(("Mean success on the lines", lines.mean(["trajectory", *cells]), False))
-    fifth = max(scan.sizes["step_length"] // 5, 1)
     for connectivity in nearest(scan, "connectivity", (16, 51)):
-        cut = first.sel(connectivity=connectivity)
-        slow, fast = cut.head(step_length=fifth), cut.tail(step_length=fifth)
+        slow, fast = slow_and_fast(first.sel(connectivity=connectivity))
         gain = fast.mean("step_length") - slow.mean("step_length")
         tables.append((f"Fast less slow targets, {name}, r = {connectivity}", gain, True))
 
@@ -52,8 +57,8 @@ def draw(scan: xr.Dataset, grid: xr.Dataset) -> CaptionedFigure:
         figure,
         "What the start distance and the capture radius decide",
         f"On a coarse grid, mean success on {spoken(name)} ranges from {means.min().item():.2f} to "
-        f"{means.max().item():.2f} with these two values. The signed panels give success for the "
-        "fastest fifth of the speeds less that for the slowest, the trend of Fig. 12. A frame "
+        f"{means.max().item():.2f} with these two values. The signed panels give success for "
+        "fast targets less that for slow ones, the trend of Fig. 12. A frame "
         f"marks the values of the other figures. Each cell is {pooled(scan)}. {assumed(grid)}",
         table=table_of(xr.Dataset({t: v.reset_coords(drop=True) for t, v, _ in tables})),
     )

@@ -24,10 +24,13 @@ def _against_first(searches: xr.Dataset) -> str:
     better, worse = searches["advantage_low"].values > 0, searches["advantage_high"].values < 0
     groups = {"better": names[better], "no clear difference": names[~better & ~worse][1:]}
     listed = [f"{word}: {'; '.join(found)}" for word, found in groups.items() if len(found)]
+    beaten = (
+        "all the others" if worse[1:].all() else f"{worse.sum()} of the {len(names) - 1} others"
+    )
     return (
         f"On the {searches['family'].item()}, {names[0]} succeeds in "
-        f"{searches['success_rate'][0].item():.0%} of trials and beats {worse.sum()} of the "
-        f"{len(names) - 1} others{''.join(f' ({part})' for part in listed)}."
+        f"{searches['success_rate'][0].item():.0%} of trials and beats {beaten}"
+        f"{''.join(f' ({part})' for part in listed)}."
     )
 
 

@@ -7,6 +7,7 @@ import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
 
+from attractorlab.claims.li_nara_criteria import FAST, SLOW
 from attractorlab.figures.style import BLUE, ORANGE
 
 MEMORY, CHAOS = BLUE, ORANGE
@@ -17,6 +18,15 @@ def nearest(data: xr.Dataset, dimension: str, wanted: Iterable[float]) -> list[A
     """The config's values that are nearest to the paper's, each once."""
     found = data[dimension].sel({dimension: list(wanted)}, method="nearest")
     return list(dict.fromkeys(found.values.tolist()))
+
+
+def slow_and_fast(rate: xr.DataArray) -> tuple[xr.DataArray, xr.DataArray]:
+    """At the speeds that the claims call so, or else at the slowest and the fastest."""
+    slowest, fastest = rate["step_length"].values[[0, -1]]
+    return (
+        rate.sel(step_length=slice(max(SLOW.stop, slowest))),
+        rate.sel(step_length=slice(min(FAST.start, fastest), None)),
+    )
 
 
 def circle_or_first(data: xr.Dataset) -> str:

@@ -9,6 +9,7 @@ from attractorlab.figures.li_nara.shared import (
     circle_or_first,
     nearest,
     pooled,
+    slow_and_fast,
     spoken,
 )
 from attractorlab.figures.style import CaptionedFigure, band, panels, styled, table_of
@@ -20,21 +21,19 @@ def draw(grid: xr.Dataset) -> CaptionedFigure:
     connectivities = nearest(grid, "connectivity", (16, 51))
     count = len(connectivities)
     figure, (row,) = panels(1, count, width=0.8 + 3.8 * count, sharey=True, squeeze=False)
-    fifth = max(grid.sizes["step_length"] // 5, 1)
     found, ends = [], [f"success_rate{end}" for end in ("", "_low", "_high")]
     for axes, letter, connectivity in zip(row, "ab", connectivities, strict=False):
         cut = grid.sel(trajectory=name, connectivity=connectivity)
         rate, low, high = (cut[end].values for end in ends)
         band(axes, cut["step_length"], rate, low, high, marker="." if len(rate) < 20 else "")
         axes.set(title=f"({letter}) r = {connectivity}", xlabel=SPEED, ylim=(0, 1.02))
-        found.append(
-            f"{rate[:fifth].mean():.2f} to {rate[-fifth:].mean():.2f} at r = {connectivity}"
-        )
+        slow, fast = slow_and_fast(cut["success_rate"])
+        found.append(f"{slow.mean():.2f} to {fast.mean():.2f} at r = {connectivity}")
     row[0].set_ylabel(SUCCESS)
     return CaptionedFigure(
         figure,
         f"Success on {spoken(name)} against the target's speed",
-        f"From the slowest fifth of the speeds to the fastest, success goes from "
+        f"From slow targets to fast ones, success goes from "
         f"{' and from '.join(found)}. Each point is {pooled(grid)}, in its 95% interval. "
         f"{assumed(grid)}",
         "As the target gets faster, success tends to fall at r = 16 and to rise at r = 51.",

@@ -2,17 +2,22 @@
 
 import xarray as xr
 
-from attractorlab.figures.li_nara.shared import CONNECTIVITY, SUCCESS, assumed, families, pooled
+from attractorlab.figures.li_nara.shared import (
+    CONNECTIVITY,
+    SUCCESS,
+    assumed,
+    families,
+    pooled,
+    slow_and_fast,
+)
 from attractorlab.figures.style import BLUE, RED, CaptionedFigure, panels, styled, table_of
-
-_SLOW = 0.2
 
 
 @styled
 def draw(grid: xr.Dataset) -> CaptionedFigure:
-    fastest = max(_SLOW, grid["step_length"].values[0])
-    slow = grid[["success_rate", "network_success_rate"]].sel(step_length=slice(fastest))
-    every, each = (families(slow[name].mean("step_length")) for name in slow)
+    slow = [slow_and_fast(grid[name])[0] for name in ("success_rate", "network_success_rate")]
+    every, each = (families(rate.mean("step_length")) for rate in slow)
+    fastest = slow[0]["step_length"].values[-1]
     figure, axes = panels(width=5.6, height=3.8)
     r = grid["connectivity"].values
     for (family, rate), colour in zip(every.items(), (RED, BLUE), strict=False):

@@ -17,7 +17,7 @@ def draw(chases: xr.Dataset) -> CaptionedFigure:
         start, second = chases["target"].sel(trajectory=name).values[:2]
         if name == "circle":
             axes.add_patch(Circle((0, 0), distance, fill=False, color=RED, linewidth=2))
-            ahead = distance * np.array([np.cos([3.5, 3.6]), np.sin([3.5, 3.6])]).T
+            ahead = distance * np.array([np.cos([4.45, 4.55]), np.sin([4.45, 4.55])]).T
             turn = {"arrowstyle": "-|>", "color": RED, "mutation_scale": 22}
             axes.annotate("", ahead[1], ahead[0], arrowprops=turn)
             axes.text(-0.35 * distance, 0.62 * distance, "circle", color=RED, ha="center")

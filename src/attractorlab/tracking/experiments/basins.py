@@ -15,19 +15,24 @@ OTHER_CYCLE, UNCONVERGED = -2, -1
 _AT_ONCE = 2**14
 
 
+def _as_text(states: Packed) -> NDArray[np.bytes_]:
+    """One value a state, so that states can be compared and looked up whole."""
+    return states.view(f"S{states.shape[1] * states.itemsize}")[:, 0]
+
+
 def basins_of(network: CycleNetwork, states: Packed, periods: int) -> NDArray[np.int_]:
     """For each state, the index in ``network.memories`` of the limit of S(kK), if that is one."""
+    memories, numbers = np.unique(_as_text(network.memories), return_index=True)
     basins, open_rows = np.full(len(states), UNCONVERGED), np.arange(len(states))
     for _ in range(periods):
-        before = states
-        *_, states = islice(network.orbit(before, network.neurons - 1), network.cycle_length)
+        before = _as_text(states)
+        *_, states = islice(network.orbit(states, network.neurons - 1), network.cycle_length)
         # A memory is known at once; any other limit, when a period has left it unchanged.
-        basins[open_rows[(states == before).all(axis=1)]] = OTHER_CYCLE
-        for number, memory in enumerate(network.memories):
-            alike = np.flatnonzero(states[:, 0] == memory[0])
-            basins[open_rows[alike[(states[alike] == memory).all(axis=1)]]] = number
-        still_open = basins[open_rows] == UNCONVERGED
-        states, open_rows = states[still_open], open_rows[still_open]
+        nearest = np.searchsorted(memories[:-1], _as_text(states))
+        recalled = memories[nearest] == _as_text(states)
+        settled = recalled | (before == _as_text(states))
+        basins[open_rows[settled]] = np.where(recalled, numbers[nearest], OTHER_CYCLE)[settled]
+        states, open_rows = states[~settled], open_rows[~settled]
         if not len(states):
             break
     return basins

@@ -5,10 +5,10 @@ from itertools import chain, repeat
 
 import numpy as np
 import xarray as xr
-from numpy.typing import NDArray
 
 from attractorlab.tracking.labels import described, labelled
 from attractorlab.tracking.network import CycleNetwork
+from attractorlab.tracking.packing import Packed
 from attractorlab.tracking.settings import BifurcationSettings
 
 # Where the paper's claim is tested: cycles are ruined at these r, and stable from this share of N.
@@ -23,7 +23,8 @@ def overlaps(
     overlap, periodic = [], []
     for connectivity in connectivities:
         states = _each_period(network, connectivity, periods[-1])[settings.transient :]
-        overlap.append((states * network.patterns[0, 0]).mean(axis=1))
+        unlike = np.bitwise_count(states ^ network.memories[0]).sum(axis=1)
+        overlap.append(1 - 2 * unlike / network.neurons)
         periodic.append((states[-1] == states[-2]).all())
     return described(
         labelled(connectivity=connectivities, period=periods),
@@ -47,12 +48,11 @@ def exceptions(network: CycleNetwork, settings: BifurcationSettings) -> xr.Datas
     )
 
 
-def _each_period(network: CycleNetwork, connectivity: int, periods: int) -> NDArray[np.int8]:
+def _each_period(network: CycleNetwork, connectivity: int, periods: int) -> Packed:
     length, done = network.cycle_length, 0
-    states = np.empty((periods + 1, network.neurons), np.int8)
-    states[0] = network.patterns[0, 0]
+    states = np.tile(network.memories[0], (periods + 1, 1))
     # Most orbits repeat at once, so the first stretches are short.
-    lengths = (length * count for count in chain([1, 1, 2, 4], repeat(8)))
+    lengths = (length * count for count in chain([2, 8], repeat(32)))
     for orbit in network.single_orbit(states[0], connectivity, lengths):
         ends = orbit[length - 1 :: length][: periods - done]
         states[done + 1 : done + 1 + len(ends)] = ends

@@ -7,7 +7,6 @@ from numpy.typing import NDArray
 from attractorlab.tracking.experiments.basins import basins_of
 from attractorlab.tracking.labels import described, labelled
 from attractorlab.tracking.network import DIRECTIONS, CycleNetwork
-from attractorlab.tracking.packing import pack, unpack
 from attractorlab.tracking.settings import StayingSettings
 
 # Stays in a row are correlated, so intervals resample whole stretches of the wandering.
@@ -57,11 +56,11 @@ def staying_times(
 def _wander(
     network: CycleNetwork, connectivity: int, steps: int, periods: int, seed: int
 ) -> NDArray[np.int_]:
-    (start,) = unpack(network.random_states(1, seed, "wander"), network.neurons)
+    (start,) = network.random_states(1, seed, "wander")
     lengths = (min(_AT_ONCE, steps - first) for first in range(0, steps, _AT_ONCE))
     cycles = []
     for orbit in network.single_orbit(start, connectivity, lengths):
-        basins = basins_of(network, pack(orbit), periods)
+        basins = basins_of(network, orbit, periods)
         cycle = basins // network.cycle_length % len(DIRECTIONS)
         cycles.append(np.where(basins < 0, NO_CYCLE, cycle))
     return np.concatenate(cycles)

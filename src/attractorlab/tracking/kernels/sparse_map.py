@@ -17,6 +17,7 @@ from attractorlab.tracking.kernels.planes import BLOCK, LANES, filled, from_plan
 from attractorlab.tracking.packing import Packed, Rows, places, word_count
 
 _ALL = np.uint64(2**BITS - 1)
+_AT_ONCE = 200  # neurons whose circuits are laid out together, which bounds the memory
 
 
 class SparseMap:
@@ -35,33 +36,36 @@ class SparseMap:
         reach = np.maximum(-offset, (plus + minus).sum(axis=1) + offset).max()
         columns = np.arange(int(reach).bit_length() + 1, dtype=np.int32)
         constant = (offset + 2 ** columns[-1])[:, None] >> columns & 1
-        digits = (plus | minus)[:, None] & 1 << columns[:, None] != 0
-        sources = place[inputs][:, None] + bits * (minus[:, None] & 1 << columns[:, None] != 0)
-
-        terms = digits.sum(axis=2) + constant
+        digits = plus | minus
+        terms = constant + np.transpose([(digits >> c & 1).sum(axis=1) for c in columns])
         carries, adders = np.zeros_like(terms), np.empty_like(terms)
         for column in columns:
             carries[:, column] = adders[:, column - 1] if column else 0
             adders[:, column] = (terms[:, column] + carries[:, column]) // 2
         zeros, ones, bank = 2 * bits, 2 * bits + 1, np.arange(adders.max())
         banks = ones + 1 + len(bank) * np.arange(2)
-        # n adders take 2n + 1 planes. Carries come last, when they have had time to be stored.
-        kinds: list[tuple[Any, Any]] = [
-            (zeros, (terms + carries)[..., None] % 2 == 0),
-            (ones, constant[..., None] == 1),
-            (sources, digits),
-            (banks[(columns[:, None] + 1) % 2] + bank, bank < carries[..., None]),
-        ]
-        planes = np.concatenate([np.broadcast_to(p, taken.shape) for p, taken in kinds], axis=2)
-        operands = LANES * planes[np.concatenate([taken for _, taken in kinds], axis=2)]
         size = LANES * int(banks[1] + len(bank))
-        self._circuit = (
-            operands.astype(np.uint16 if size < 2**16 else np.uint32),
-            adders.astype(np.uint16),
-            LANES * place,
-            LANES * banks,
-            size,
-        )
+        kind = np.uint16 if size < 2**16 else np.uint32
+
+        def operands(some: slice) -> NDArray[Any]:
+            """n adders take 2n + 1 planes. Carries come last, having had time to be stored."""
+            bit = 1 << columns[:, None]
+            plain = place.astype(kind)[inputs[some, None]]
+            sources: list[tuple[Any, Any]] = [
+                (zeros, (terms + carries)[some, :, None] % 2 == 0),
+                (ones, constant[some, :, None] == 1),
+                (
+                    plain + kind(bits) * (minus[some, None] & bit != 0),
+                    digits[some, None] & bit != 0,
+                ),
+                (banks[(columns[:, None] + 1) % 2] + bank, bank < carries[some, :, None]),
+            ]
+            planes = [np.broadcast_to(np.asarray(p, kind), taken.shape) for p, taken in sources]
+            return np.concatenate(planes, 2)[np.concatenate([taken for _, taken in sources], 2)]
+
+        parts = [operands(slice(n, n + _AT_ONCE)) for n in range(0, len(inputs), _AT_ONCE)]
+        circuit = (LANES * np.concatenate(parts), adders.astype(np.uint16))
+        self._circuit = (*circuit, LANES * place, LANES * banks, size)
 
     def __call__(self, states: Packed, rows: Rows, following: Packed) -> None:
         """Write the successors of ``states[rows]`` into ``following``."""
