@@ -71,11 +71,11 @@ def rows() -> Iterator[Row]:
     thirds = GridSettings(connectivities=[10, 30, 50])
     yield _grid_row("success grid, r = 10, 30, 50", 400, TRAJECTORIES, thirds, PEER_TARGETS, 80)
     work = "the same, one network's 10 trials"
-    yield _grid_row(work, 400, TRAJECTORIES, thirds, 10 * PEER_TARGETS, 2, trials=10)
+    yield _grid_row(work, 400, TRAJECTORIES, thirds, 3 * PEER_TARGETS, 2, trials=10)
     cell = GridSettings(connectivities=[30], step_lengths=[0.5])
     yield _grid_row("success grid, one cell", 400, ["circle"], cell, 1, 2)
     for neurons, connectivity in ((200, 20), (1000, 50)):
         coarse = GridSettings(connectivities=[connectivity], step_lengths=SPEEDS[::4])
         work = f"success grid, N = {neurons:,}, 225 cells"
-        yield _grid_row(work, neurons, TRAJECTORIES, coarse, PEER_TARGETS // 2, 2)
+        yield _grid_row(work, neurons, TRAJECTORIES, coarse, 3, 2)
     yield from map(_step_row, (30, 399))
