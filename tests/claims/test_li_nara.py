@@ -219,7 +219,7 @@ def test_each_network_is_judged_on_its_own_trials():
 def test_the_robustness_baseline_is_the_main_run_and_redrawing_changes_it(monkeypatch):
     results = small_results()
     main = verdicts(results["scan"], 0, **judged(results))["value"]
-    monkeypatch.setattr("attractorlab.tracking.network.WIRINGS", 4)
+    monkeypatch.setattr("attractorlab.tracking.wiring.REDRAWS", 4)
     baseline, redrawn = (
         judge_on_coarse_grid(TrackingSettings(**SMALL | {"network": network}), 0)["value"]
         for network in ({"neurons": 100}, {"neurons": 100, "redraw_inputs": True})

@@ -52,7 +52,9 @@ def test_each_cycle_moves_along_its_diagonal(network):
 @pytest.mark.parametrize("connectivity", [1, 2, 30, 60, 250, 398, 399])
 def test_step_equals_the_matrix_product(network, connectivity):
     states = random_states(3000 if connectivity == 399 else 600, 400)
-    assert (network.step(states, connectivity) == oracle.step(network, states, connectivity)).all()
+    expected = oracle.step(network, states, connectivity)
+    assert (network.step(states, connectivity) == expected).all()
+    assert (network.step(states[:3], connectivity) == expected[:3]).all()
 
 
 @settings(derandomize=True, max_examples=40, deadline=None)
@@ -63,10 +65,11 @@ def test_step_is_exact_at_any_size(extra, cycle_length, count, share, seed):
     neurons = 8 * cycle_length + 24 + 4 * extra
     network = CycleNetwork.random(neurons, cycle_length, seed=seed)
     # The signs of a row of weights give that neuron the largest field that it can have.
-    states = np.vstack([random_states(count, neurons, seed), oracle.signs(network.weights)])
+    states = np.vstack([random_states(400 + count, neurons, seed), oracle.signs(network.weights)])
     for connectivity in (1 + int(share * (neurons - 2)), neurons - 1):
         expected = oracle.step(network, states, connectivity)
-        assert (network.step(states, connectivity) == expected).all()
+        for some in (slice(None), slice(-3, None)):
+            assert (network.step(states[some], connectivity) == expected[some]).all()
 
 
 @pytest.mark.parametrize("connectivity", [30, 399])
@@ -105,10 +108,10 @@ def test_packing_loses_nothing():
 def test_one_state_follows_the_orbit_that_it_has_in_a_block(
     neurons, connectivity, redraw, monkeypatch
 ):
-    monkeypatch.setattr("attractorlab.tracking.network.WIRINGS", 3)
+    monkeypatch.setattr("attractorlab.tracking.wiring.REDRAWS", 3)
     network = CycleNetwork.random(neurons, seed=2, redraw_inputs=redraw)
-    states = pack(random_states(3, neurons))
-    alone = np.concatenate(list(network.single_orbit(states[1], connectivity, [1, 12, 7])))
+    states = pack(random_states(400, neurons))
+    alone = np.concatenate(list(network.wiring.single_orbit(states[1], connectivity, [1, 12, 7])))
     together = [found[1] for found in islice(network.orbit(states, connectivity), 20)]
     assert (alone == together).all()
 

@@ -60,7 +60,7 @@ def test_a_target_faster_than_the_object_is_not_given_up_too_soon(network):
 
 def test_redrawn_wiring_equals_the_oracle(network):
     redrawn, rules = CycleNetwork.random(redraw_inputs=True), ChaseSettings(trials=10, steps=150)
-    picks = redrawn.wirings[stream(0, "wiring").integers(64, size=rules.steps)]
+    picks = redrawn.wiring.choices[stream(0, "wiring").integers(64, size=rules.steps)]
     assert len({pick.tobytes() for pick in picks}) > 40
     at = lambda time: oracle.masked_weights(network, 30, picks[time - 1])  # noqa: E731
     assert_as_oracle(redrawn, ["circle", "LT3"], 30, [0.1], rules, at)

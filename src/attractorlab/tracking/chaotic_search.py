@@ -22,8 +22,8 @@ class ChaoticSearch:
         self._starts = network.random_states(trials, seed, "start")
 
     def start(self, chasers: Chasers) -> None:
-        self._maps = self.network.sparse_maps(self.connectivity)
+        self._steps = self.network.wiring.steps(self.connectivity)
         self.graph.place(chasers, self._starts)
 
     def advance(self, chasers: Chasers, time: int) -> None:
-        self.graph.advance(chasers, next(self._maps))
+        self.graph.advance(chasers, next(self._steps))

@@ -1,8 +1,8 @@
 """The recurrent network of Li & Nara (2007), with four cycles of memories (Eqs. 1, 2 and 6)."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import cached_property
-from itertools import count, islice, repeat
+from itertools import islice, repeat
 from typing import Self
 
 import numpy as np
@@ -13,17 +13,14 @@ from attractorlab.checks.errors import InputError
 from attractorlab.statistics.randomness import stream
 from attractorlab.tracking.arguments import checked
 from attractorlab.tracking.kernels.full_map import FullMap
-from attractorlab.tracking.kernels.single_orbit import SingleOrbits, follow_orbit
-from attractorlab.tracking.kernels.sparse_map import SparseMap
 from attractorlab.tracking.labels import described, labelled
 from attractorlab.tracking.packing import Packed, pack, unpack
 from attractorlab.tracking.settings import NetworkSettings
+from attractorlab.tracking.wiring import Wiring, other_neurons, random_inputs
 
 # The motion of each cycle: into quadrants 1 to 4.
 DIRECTIONS = np.array([(1, 1), (-1, 1), (-1, -1), (1, -1)], np.int8)
 WEIGHT_UNIT = 2.0**-15
-# Drawing inputs costs as much as hundreds of steps, so a redrawn step picks one of this many sets.
-WIRINGS = 64
 _PAPER = NetworkSettings()
 
 
@@ -45,7 +42,7 @@ class CycleNetwork:
             raise InputError(f"patterns must be (4, phase, neuron), not {self.patterns.shape}")
         _, self.cycle_length, self.neurons = self.patterns.shape
         checked(NetworkSettings, neurons=self.neurons, cycle_length=self.cycle_length)
-        if not np.array_equal(np.sort(np.atleast_2d(inputs)), _other_neurons(self.neurons)):
+        if not np.array_equal(np.sort(np.atleast_2d(inputs)), other_neurons(self.neurons)):
             raise InputError("each row of inputs must list every other neuron once")
         self.inputs, self.redraw_seed = np.array(inputs, np.int16, order="C"), redraw_seed
 
@@ -61,7 +58,6 @@ class CycleNetwork:
         # The compiled maps are built from these once, so an edit would go unheard.
         for array in (self.patterns, self.inputs, self.whole_weights, self.weights):
             array.setflags(write=False)
-        self._last_sparse: dict[int, list[SparseMap]] = {}
 
     @classmethod
     def random(
@@ -127,46 +123,14 @@ class CycleNetwork:
         """Packed states after one step, after two, and so on."""
         rows = np.arange(len(states), dtype=np.uint32)
         full = self.checked_connectivity(connectivity) == self.neurons - 1
-        for step in repeat(self.full_map) if full else self.sparse_maps(connectivity):
+        for step in repeat(self.full_map) if full else self.wiring.steps(connectivity):
             before, states = states, np.empty_like(states)
             step(before, rows, states)
             yield states
 
-    def single_orbit(
-        self, state: Packed, connectivity: int, lengths: Iterable[int]
-    ) -> Iterator[Packed]:
-        """The successors of one packed state, as arrays (time, word) of these lengths."""
-        tables = self._single_orbits.tables(connectivity)
-        picks = stream(self.redraw_seed or 0, "wiring")
-        for length in lengths:
-            orbit = np.empty((length + 1, len(state)), np.uint64)
-            orbit[0] = state
-            follow_orbit(*tables, picks.integers(len(self.wirings), size=length), orbit)
-            state = orbit[-1]
-            yield orbit[1:]
-
     @cached_property
-    def _single_orbits(self) -> SingleOrbits:
-        return SingleOrbits(self.whole_weights, self.wirings)
-
-    def sparse_maps(self, connectivity: int) -> Iterator[SparseMap]:
-        """The map of each step in turn."""
-        maps = self._last_sparse.get(connectivity) or [
-            SparseMap(self.whole_weights, inputs[:, :connectivity]) for inputs in self.wirings
-        ]
-        self._last_sparse = {connectivity: maps}
-        if self.redraw_seed is None:
-            return repeat(maps[0])
-        picks = stream(self.redraw_seed, "wiring")
-        return (maps[picks.integers(WIRINGS)] for _ in count())
-
-    @cached_property
-    def wirings(self) -> NDArray[np.int16]:
-        """(wiring, neuron, rank): the inputs, or the sets of them that a step picks from."""
-        if self.redraw_seed is None:
-            return self.inputs[None]
-        streams = (stream(self.redraw_seed, "inputs", draw) for draw in range(WIRINGS))
-        return np.array([random_inputs(random, self.neurons) for random in streams], np.int16)
+    def wiring(self) -> Wiring:
+        return Wiring(self.whole_weights, self.inputs, self.redraw_seed)
 
     @cached_property
     def memories(self) -> Packed:
@@ -208,16 +172,6 @@ class CycleNetwork:
 def random_signs(generator: np.random.Generator, shape: tuple[int, ...]) -> NDArray[np.int8]:
     """±1. Asking for more rows leaves the first ones as they were."""
     return 2 * (generator.random(shape, np.float32) < 0.5).view(np.int8) - 1
-
-
-def random_inputs(generator: np.random.Generator, neurons: int) -> NDArray[np.intp]:
-    """For each neuron, the others in a random order."""
-    return generator.permuted(_other_neurons(neurons), axis=1)
-
-
-def _other_neurons(neurons: int) -> NDArray[np.intp]:
-    others = np.arange(neurons - 1)
-    return others + (others >= np.arange(neurons)[:, None])
 
 
 def _signs(values: ArrayLike, name: str) -> NDArray[np.int8]:

@@ -12,9 +12,9 @@ import numpy as np
 from attractorlab.tracking.controller import AT_ONCE
 from attractorlab.tracking.kernels.control import Chasers
 from attractorlab.tracking.kernels.edges import EDGE, follow_known, hash_table, link
-from attractorlab.tracking.kernels.sparse_map import SparseMap
 from attractorlab.tracking.network import CycleNetwork
 from attractorlab.tracking.packing import Packed, pack
+from attractorlab.tracking.wiring import Step
 
 GRAPH_BYTES = 2**27
 
@@ -24,7 +24,7 @@ class StateGraph:
 
     def __init__(self, network: CycleNetwork, size: int = GRAPH_BYTES) -> None:
         self._full, self._memories = network.full_map, network.memories
-        self._sparse: SparseMap | None = None
+        self._sparse: Step | None = None
         words, units = self._memories.shape[1], network.neurons // 4
         # Room, whatever the size, for each chaser's state, its next, and one added.
         nodes = size // (8 * words + 2 * EDGE.itemsize) + len(self._memories) + 3 * AT_ONCE
@@ -43,7 +43,7 @@ class StateGraph:
         trials, rows = np.unique(chasers["trial"][which], return_inverse=True)
         self._add(states[trials], chasers, np.arange(len(chasers))[which], rows)
 
-    def advance(self, chasers: Chasers, sparse: SparseMap) -> None:
+    def advance(self, chasers: Chasers, sparse: Step) -> None:
         """One step: at full connectivity for chasers that matched, or else by the sparse map."""
         if sparse is not self._sparse or self._count + len(chasers) > len(self._states):
             self._sparse = sparse

@@ -53,11 +53,11 @@ def _each_period(network: CycleNetwork, connectivity: int, periods: int) -> Pack
     states = np.tile(network.memories[0], (periods + 1, 1))
     # Most orbits repeat at once, so the first stretches are short.
     lengths = (length * count for count in chain([2, 8], repeat(32)))
-    for orbit in network.single_orbit(states[0], connectivity, lengths):
+    for orbit in network.wiring.single_orbit(states[0], connectivity, lengths):
         ends = orbit[length - 1 :: length][: periods - done]
         states[done + 1 : done + 1 + len(ends)] = ends
         done += len(ends)
-        repeats = network.redraw_seed is None and (states[done] == states[done - 1]).all()
+        repeats = network.wiring.is_fixed and (states[done] == states[done - 1]).all()
         if repeats or done == periods:
             states[done:] = states[done]
             break

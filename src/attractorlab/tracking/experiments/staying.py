@@ -59,7 +59,7 @@ def _wander(
     (start,) = network.random_states(1, seed, "wander")
     lengths = (min(_AT_ONCE, steps - first) for first in range(0, steps, _AT_ONCE))
     cycles = []
-    for orbit in network.single_orbit(start, connectivity, lengths):
+    for orbit in network.wiring.single_orbit(start, connectivity, lengths):
         basins = basins_of(network, orbit, periods)
         cycle = basins // network.cycle_length % len(DIRECTIONS)
         cycles.append(np.where(basins < 0, NO_CYCLE, cycle))

@@ -1,4 +1,4 @@
-"""Eq. 1 for one state over many steps, where a block of states would be nearly empty.
+"""Eq. 1 for one state at a time, where a block of states would be nearly empty.
 
 The lanes are the neurons, and each firing neuron adds its column of weights to their fields.
 """
@@ -12,7 +12,7 @@ from attractorlab.compiled import lanes
 from attractorlab.compiled.cpu import aligned_zeros
 from attractorlab.compiled.kernel import kernel
 from attractorlab.tracking.kernels.bits import BITS, at_least, count_bits, lowest_bit
-from attractorlab.tracking.packing import Packed, in_bit_order
+from attractorlab.tracking.packing import Packed, Rows, in_bit_order
 
 _NEURONS = lanes.shape_of(BITS)
 
@@ -23,7 +23,7 @@ def _by_column(matrix: NDArray[Any]) -> NDArray[Any]:
     return np.ascontiguousarray(by_source.reshape(len(by_source), -1, BITS).swapaxes(0, 1))
 
 
-class SingleOrbits:
+class Columns:
     """For whole-number ``weights``, and the inputs (wiring, neuron, rank) that a step may have."""
 
     def __init__(self, weights: NDArray[np.int32], wirings: NDArray[np.int16]) -> None:
@@ -47,20 +47,25 @@ class SingleOrbits:
 
 
 @kernel
-def follow_orbit(columns: Any, offsets: Any, picks: Any, orbit: Packed) -> None:
-    """Fill ``orbit`` (time, word) from its first row. Step t has the wiring ``picks[t]``."""
-    words = orbit.shape[1]
+def step_by_columns(
+    columns: Any, offsets: Any, picks: Any, states: Packed, rows: Rows, following: Packed
+) -> None:
+    """Write the successors of ``states[rows]`` into ``following``, each by its pick of wiring.
+
+    They are taken in turn, so a successor may be a later row.
+    """
+    words = states.shape[1]
     firing, like = np.empty(words * BITS, np.int64), lanes.full(_NEURONS, columns.dtype.type(0))
-    for time in range(len(picks)):
+    for k in range(len(rows)):
         count = np.uint64(0)
         for word in range(words):
-            bits = orbit[time, word]
+            bits = states[rows[k], word]
             for _ in range(count_bits(bits)):
                 firing[count] = (word * BITS + np.int64(lowest_bit(bits))) * BITS
                 bits, count = bits & (bits - np.uint64(1)), count + np.uint64(1)
         for word in range(words):
-            first = (picks[time] * words + word) * BITS
+            first = (picks[k] * words + word) * BITS
             sums = lanes.load(offsets, first, like)
             for n in range(count):
                 sums = sums + lanes.load(columns, first * words * BITS + firing[n], like)
-            orbit[time + 1, word] = at_least(sums, 0)
+            following[k, word] = at_least(sums, 0)
