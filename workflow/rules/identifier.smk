@@ -14,10 +14,10 @@ def identifier_score_cost(wildcards):
 def identifier_arguments(wildcards):
     changes = {
         "reservoir.readout.transient": cfg.identifier.transient,
-        "signals.section_length": wildcards.length,
         "signals.noise": wildcards.noise,
     }
-    return score_arguments(varied(cfg, changes), features=True)
+    arguments = score_arguments(varied(cfg, changes), features=True)
+    return arguments | dict(length=int(wildcards.length))
 
 
 rule identifier_score:

@@ -36,13 +36,13 @@ def methods_at(wildcards):
 
 def point_arguments(wildcards):
     changes = {
-        "signals.section_length": wildcards.length,
         "reservoir.nodes": wildcards.nodes,
         "signals.noise": wildcards.noise,
     }
     if int(wildcards.length) > cfg.signals.section_length:
         raise InputError(f"N = {wildcards.length} is more than signals.section_length")
-    return sweep_arguments(varied(cfg, changes), sweep_at(wildcards))
+    arguments = sweep_arguments(varied(cfg, changes), sweep_at(wildcards))
+    return arguments | dict(length=int(wildcards.length))
 
 
 def known_fingerprints(wildcards):
