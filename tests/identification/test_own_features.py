@@ -5,9 +5,11 @@ from scipy import stats
 
 import attractorlab as al
 from attractorlab.caching.keys import named_files
-from attractorlab.config.arguments import sweep_arguments
+from attractorlab.config.arguments import score_arguments
 from attractorlab.config.schema import Config
 from attractorlab.identification import next_generation
+from attractorlab.identification.feature_sweeps import sweep_features
+from attractorlab.identification.gather import gather
 from attractorlab.identification.methods import score_methods
 from attractorlab.identification.settings import IdentificationSettings, Setup
 from tests.identification.small_run import SETUP, small_inputs
@@ -61,11 +63,11 @@ def test_a_wrong_name_is_refused_with_the_config(features, message):
         IdentificationSettings(features=features)
 
 
-def test_the_source_counts_in_the_keys_of_the_points_that_score_it():
+def test_the_source_counts_in_the_keys_of_only_the_jobs_that_score_it():
     ngrc = {"ngrc": "attractorlab.identification.next_generation:features"}
     config = Config(identification={"features": ngrc})
-    assert list(named_files(sweep_arguments(config, "noise"))) == [next_generation.__file__]
-    assert sweep_arguments(config, "nodes") == sweep_arguments(Config(), "nodes")
+    assert list(named_files(score_arguments(config, features=True))) == [next_generation.__file__]
+    assert score_arguments(config) == score_arguments(Config())
 
 
 def test_next_generation_features_recover_the_henon_map():
@@ -75,3 +77,18 @@ def test_next_generation_features_recover_the_henon_map():
     found = next_generation.features(np.array([x]), delays=2, ahead=1, ridge=1e-14)
     # The change in x, from 1, x(t), x(t − 1) and their three products.
     np.testing.assert_allclose(found, [[1, -1, 0.3, -1.4, 0, 0]], atol=1e-9)
+
+
+@pytest.mark.parametrize(("dimension", "values"), [("length", [60, 90]), ("noise", [0.0, 0.5])])
+def test_features_swept_apart_join_the_reservoirs_sweep_as_if_scored_with_it(dimension, values):
+    ngrc = {"ngrc": "attractorlab.identification.next_generation:features"}
+    setup, inputs, centre = (
+        Setup(**dict(SETUP) | {"features": ngrc}),
+        small_inputs(),
+        {"length": 90, "noise": 0.2},
+    )
+    both = ["cubic", "ngrc"]
+    points = [score_methods(*inputs, setup, both, **centre | {dimension: x}) for x in values]
+    apart = sweep_features(inputs[0], setup, **centre, dimension=dimension, values=values)
+    joined = gather(points, dimension, values, ["cubic"], [apart])
+    assert joined.identical(gather(points, dimension, values, both))

@@ -62,12 +62,11 @@ rule carroll_delay_figures:
 
 
 rule carroll_sweep_figures:
-    """Figs. 8 to 10, P_E against N, M and noise, and which systems are confused."""
+    """Figs. 8 to 10: P_E against N, M and noise."""
     input:
         length=f"{results}/identification/pe_length.nc",
         nodes=f"{results}/identification/pe_nodes.nc",
         noise=f"{results}/identification/pe_noise.nc",
-        point=centre_scores,
         key=key("carroll_sweep_figures", "figures.carroll.sweeps:draw"),
     output:
         figures(
@@ -77,12 +76,33 @@ rule carroll_sweep_figures:
             "carroll/fig09_readings",
             "carroll/fig10",
             "carroll/fig10_readings",
-            "carroll/pairs",
         ),
     log:
         f"{results}/logs/carroll_sweep_figures.log",
     benchmark:
         f"{results}/benchmarks/carroll_sweep_figures.tsv"
+    localrule: True
+    conda:
+        environment
+    resources:
+        **needs(figures_cost),
+    params:
+        command=stage_command,
+    shell:
+        "{params.command:q} 2> {log:q}"
+
+
+rule carroll_pairs:
+    """Which two systems can be told apart."""
+    input:
+        scores=centre_scores,
+        key=key("carroll_pairs", "figures.carroll.pairs:draw"),
+    output:
+        figures("carroll/pairs"),
+    log:
+        f"{results}/logs/carroll_pairs.log",
+    benchmark:
+        f"{results}/benchmarks/carroll_pairs.tsv"
     localrule: True
     conda:
         environment
@@ -141,3 +161,4 @@ rule carroll:
         rules.carroll_parameter_figures.output,
         rules.carroll_delay_figures.output,
         rules.carroll_sweep_figures.output,
+        rules.carroll_pairs.output,

@@ -1,15 +1,17 @@
 # Carroll 2018: P_E against N, M and noise. Each point is the config with those keys changed.
 
-from attractorlab.config.arguments import sweep_arguments
+from attractorlab.config.arguments import score_arguments
 from attractorlab.config.variants import varied
 
 CENTRE = dict(length=cfg.signals.section_length, nodes=cfg.reservoir.nodes, noise=cfg.signals.noise)
+setup = score_arguments(cfg)["setup"]
 
 
 wildcard_constraints:
     length=r"\d+",
     nodes=r"\d+",
     noise=r"[\d.e+-]+",
+    feature_sweep="length|noise",
 
 
 def score_files(**swept):
@@ -23,15 +25,11 @@ def differs(wildcards):
     return {name for name, value in CENTRE.items() if float(wildcards[name]) != value}
 
 
-def sweep_at(wildcards):
-    """The sweep whose methods are scored at a point. That over N has them all."""
-    if differs(wildcards) <= {"length"}:
-        return "length"
-    return "noise" if "noise" in differs(wildcards) else "nodes"
-
-
 def methods_at(wildcards):
-    return sweep_arguments(cfg, sweep_at(wildcards))["methods"]
+    """Those of the sweep that the point lies on. The sweep over N has them all."""
+    if differs(wildcards) <= {"length"}:
+        return setup.methods("length")
+    return setup.methods("noise" if "noise" in differs(wildcards) else "nodes")
 
 
 def point_arguments(wildcards):
@@ -41,8 +39,8 @@ def point_arguments(wildcards):
     }
     if int(wildcards.length) > cfg.signals.section_length:
         raise InputError(f"N = {wildcards.length} is more than signals.section_length")
-    arguments = sweep_arguments(varied(cfg, changes), sweep_at(wildcards))
-    return arguments | dict(length=int(wildcards.length))
+    point = dict(length=int(wildcards.length), methods=methods_at(wildcards))
+    return score_arguments(varied(cfg, changes)) | point
 
 
 def known_fingerprints(wildcards):
@@ -50,6 +48,24 @@ def known_fingerprints(wildcards):
     return (
         {} if differs(wildcards) else dict(coefficients=f"{results}/identification/coefficients.nc")
     )
+
+
+def feature_scores(sweep):
+    return [f"{results}/cache/features/{sweep}.nc"] if cfg.identification.features else []
+
+
+def feature_arguments(wildcards):
+    values = dict(length=cfg.identification.lengths, noise=cfg.identification.noise)
+    sweep = dict(dimension=wildcards.feature_sweep, values=values[wildcards.feature_sweep])
+    return score_arguments(cfg, features=True) | sweep
+
+
+# costs
+def score_features_cost(wildcards):
+    """A user's function may need anything; this allows it three copies of the sections."""
+    work = len(cfg.signals.sources) * signal_samples(cfg)
+    points = len(feature_arguments(wildcards)["values"]) * len(cfg.identification.features)
+    return 400 + 32 * work, 2 + points * (work / 6 + scoring_seconds(cfg))
 
 
 rule score:
@@ -79,16 +95,38 @@ rule score:
         "{params.command:q} 2> {log:q}"
 
 
+rule score_features:
+    """P_E of the user's features along a sweep. Editing them reruns no reservoir."""
+    input:
+        signals=f"{results}/identification/signals.nc",
+        key=key("score_features", "identification.feature_sweeps:sweep_features", feature_arguments),
+    output:
+        f"{results}/cache/features/{{feature_sweep}}.nc",
+    log:
+        f"{results}/logs/score_features/{{feature_sweep}}.log",
+    benchmark:
+        f"{results}/benchmarks/score_features/{{feature_sweep}}.tsv"
+    conda:
+        environment
+    resources:
+        **needs(score_features_cost),
+    params:
+        command=stage_command,
+    shell:
+        "{params.command:q} 2> {log:q}"
+
+
 rule pe_length:
     """P_E against the samples N in a section, for every method (Fig. 8)."""
     input:
         points=score_files(length=cfg.identification.lengths),
+        features=feature_scores("length"),
         key=key(
             "pe_length",
             "identification.gather:gather",
             dimension="length",
             values=cfg.identification.lengths,
-            methods=sweep_arguments(cfg, "length")["methods"],
+            methods=setup.methods("length"),
         ),
     output:
         f"{results}/identification/pe_length.nc",
@@ -116,7 +154,7 @@ rule pe_nodes:
             "identification.gather:gather",
             dimension="nodes",
             values=cfg.identification.nodes,
-            methods=sweep_arguments(cfg, "nodes")["methods"],
+            methods=setup.methods("nodes"),
         ),
     output:
         f"{results}/identification/pe_nodes.nc",
@@ -139,12 +177,13 @@ rule pe_noise:
     """P_E against noise (Fig. 10)."""
     input:
         points=score_files(noise=cfg.identification.noise),
+        features=feature_scores("noise"),
         key=key(
             "pe_noise",
             "identification.gather:gather",
             dimension="noise",
             values=cfg.identification.noise,
-            methods=sweep_arguments(cfg, "noise")["methods"],
+            methods=setup.methods("noise"),
         ),
     output:
         f"{results}/identification/pe_noise.nc",

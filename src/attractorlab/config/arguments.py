@@ -46,12 +46,6 @@ def score_arguments(config: Config, features: bool = False) -> dict[str, Any]:
     return {"setup": setup, "length": config.signals.section_length, "noise": config.signals.noise}
 
 
-def sweep_arguments(config: Config, sweep: str) -> dict[str, Any]:
-    """The same with the methods of the sweep over "length", "nodes" or "noise"."""
-    arguments = score_arguments(config, features=sweep != "nodes")
-    return arguments | {"methods": arguments["setup"].methods(sweep)}
-
-
 def robustness_arguments(config: Config) -> dict[str, Any]:
     """Of ``judge_variant``, apart from its datasets and its delay rule."""
     selecting = network_arguments(config)

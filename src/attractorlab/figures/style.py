@@ -111,9 +111,6 @@ class CaptionedFigure:
             mark.remove()
 
 
-Plate = CaptionedFigure
-
-
 def panels(
     rows: int = 1, columns: int = 1, *, width: float = COLUMN, height: float = 3.4, **options: Any
 ) -> tuple[Figure, Any]:

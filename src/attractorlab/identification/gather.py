@@ -14,11 +14,20 @@ def _stacked(scores: Sequence[xr.Dataset], dimension: str, labels: Sequence[Any]
 
 
 def gather(
-    points: list[xr.Dataset], dimension: str, values: Sequence[int | float], methods: list[str]
+    points: list[xr.Dataset],
+    dimension: str,
+    values: Sequence[int | float],
+    methods: list[str],
+    features: Sequence[xr.Dataset] = (),
 ) -> xr.Dataset:
-    """One sweep's curve. Only the sweep over ``length`` has every method in its headline."""
-    scores = _stacked([point.sel({"method": methods}) for point in points], dimension, values)
-    return scores if dimension == "length" else published(scores, method=methods[0])
+    """One sweep's curve. Only the sweep over ``length`` has every method in its headline.
+
+    ``features`` are the same sweep for more methods.
+    """
+    ours = _stacked([point.sel({"method": methods}) for point in points], dimension, values)
+    each = [sweep[["resampled", "confusion", "pair_error"]] for sweep in (ours, *features)]
+    scores = xr.concat(each, "method", data_vars="all", join="exact")
+    return published(scores) if dimension == "length" else published(scores, method=methods[0])
 
 
 def gather_grid(points: list[xr.Dataset], lengths: list[int], noise: list[float]) -> xr.Dataset:

@@ -22,7 +22,7 @@ Floats = NDArray[np.float64]
 Matrices = Mapping[str, Callable[[Floats], Floats]]
 
 
-def _without_reservoir(method: str, sections: Sections, setup: Setup) -> Distances:
+def without_reservoir(method: str, sections: Sections, setup: Setup) -> Distances:
     """By the control, a density method, or one of ``setup.features``."""
     comparison, x = setup.comparison, sections.values
     if method in ("density", "density_untuned"):
@@ -58,7 +58,7 @@ def method_distances(
         if matrices and method in matrices:
             yield from [matrix_distances(matrices[method](sections.values))] * rules
         elif method not in (setup.node, "sigmoid"):
-            yield from [_without_reservoir(method, sections, setup)] * rules
+            yield from [without_reservoir(method, sections, setup)] * rules
         elif method == setup.node and coefficients is not None:
             known = coefficients.coefficients.values
             yield from (

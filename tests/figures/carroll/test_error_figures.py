@@ -2,8 +2,7 @@ import numpy as np
 import pytest
 import xarray as xr
 
-from attractorlab.figures.carroll import sweeps
-from attractorlab.figures.carroll.pairs import draw_pairs
+from attractorlab.figures.carroll import pairs, sweeps
 from attractorlab.figures.error_curves import NO_ERRORS
 from attractorlab.identification.gather import gather
 from attractorlab.identification.methods import score_methods
@@ -25,7 +24,7 @@ def drawn():
         name: gather(points, name, [60, 400], setup.methods(name))
         for name in ("length", "nodes", "noise")
     }
-    return sweeps.draw(**curves, point=points[0])
+    return sweeps.draw(**curves)
 
 
 def legend(drawing):
@@ -76,8 +75,8 @@ def test_among_many_systems_the_confused_pairs_are_the_ones_drawn():
     }
     errors = xr.DataArray(np.zeros((2, 1, 135, 135)), labels)
     errors[0, 0, 134, 77] = 0.4
-    pairs = draw_pairs(errors.to_dataset(name="pair_error"))
-    shown = [label.get_text() for label in pairs.figure.axes[0].get_xticklabels()]
+    drawing = pairs.draw(errors.to_dataset(name="pair_error"))
+    shown = [label.get_text() for label in drawing.figure.axes[0].get_xticklabels()]
     assert len(shown) == 20
     assert {"system 77", "system 134"} < set(shown)
-    assert "system 77 and system 134 (0.2)" in pairs.found
+    assert "system 77 and system 134 (0.2)" in drawing.found

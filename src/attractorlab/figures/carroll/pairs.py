@@ -6,7 +6,7 @@ from matplotlib.colors import LogNorm
 
 from attractorlab.claims.carroll_evidence import decimal
 from attractorlab.figures.error_curves import method_lines
-from attractorlab.figures.style import PAGE, CaptionedFigure, panels, table_of
+from attractorlab.figures.style import PAGE, CaptionedFigure, panels, styled, table_of
 from attractorlab.figures.system_maps import label_room, most_confused, system_map
 
 _LISTED = 5
@@ -14,7 +14,8 @@ _ANNOTATED = 8  # systems whose cells have room for a number
 _TICKS = (0.0001, 0.001, 0.01, 0.1, 0.5)
 
 
-def draw_pairs(scores: xr.Dataset) -> CaptionedFigure:
+@styled
+def draw(scores: xr.Dataset) -> CaptionedFigure:
     lines = method_lines([scores["method"].item(0), "control"])
     one_way = scores.pair_error.sel({"method": list(lines), "delay_rule": "common"}, drop=True)
     errors = one_way.copy(data=(one_way.values + one_way.values.swapaxes(1, 2)) / 2)

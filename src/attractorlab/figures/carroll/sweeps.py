@@ -3,7 +3,6 @@
 import xarray as xr
 
 from attractorlab.figures.carroll.error_figures import Sweep, figure_and_companion
-from attractorlab.figures.carroll.pairs import draw_pairs
 from attractorlab.figures.style import CaptionedFigure, styled
 
 _LENGTH = Sweep(
@@ -34,12 +33,9 @@ _NOISE = Sweep(
 
 
 @styled
-def draw(
-    length: xr.Dataset, nodes: xr.Dataset, noise: xr.Dataset, point: xr.Dataset
-) -> dict[str, CaptionedFigure]:
+def draw(length: xr.Dataset, nodes: xr.Dataset, noise: xr.Dataset) -> dict[str, CaptionedFigure]:
     return {
         **figure_and_companion("fig08", length, _LENGTH),
         **figure_and_companion("fig09", nodes, _NODES),
         **figure_and_companion("fig10", noise, _NOISE),
-        "pairs": draw_pairs(point),
     }

@@ -1,6 +1,6 @@
 """Each claim's verdict over other networks and under other assumptions."""
 
-from textwrap import shorten
+from textwrap import fill
 
 import numpy as np
 import xarray as xr
@@ -20,7 +20,7 @@ def draw(variants: xr.Dataset) -> CaptionedFigure:
         len(papers),
         1,
         width=PAGE + 1,
-        height=3.4 + 0.2 * sum(heights),
+        height=3.4 + 0.28 * sum(heights),
         height_ratios=heights,
         squeeze=False,
     )
@@ -43,9 +43,7 @@ def draw(variants: xr.Dataset) -> CaptionedFigure:
         axes.set_xticks(
             range(len(labels)), map(plain, labels), rotation=45, ha="right", rotation_mode="anchor"
         )
-        axes.set_yticks(
-            range(len(claims)), [shorten(claim, 62, placeholder=" …") for claim in claims]
-        )
+        axes.set_yticks(range(len(claims)), [plain(fill(claim, 56)) for claim in claims], size=8)
         axes.set(title=paper, ylim=(len(claims) - 0.4, -0.6))
         axes.grid(axis="y", linewidth=0.3)
     figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=3)
