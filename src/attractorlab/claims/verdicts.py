@@ -91,9 +91,8 @@ def pick(data: Data, **labels: Any) -> Data:
         except KeyError:
             raise NotMeasured(f"{dimension} {wanted}") from None
         if data.sizes.get(dimension) == 0:
-            raise NotMeasured(
-                f"{dimension} from {wanted.start or 'the least'} to {wanted.stop or 'the most'}"
-            )
+            start = f"from {wanted.start} " if wanted.start else ""
+            raise NotMeasured(f"{dimension} {start}up{f' to {wanted.stop}' if wanted.stop else ''}")
     return data
 
 

@@ -30,7 +30,8 @@ def draw_systems(statistics: xr.Dataset, lyapunov: xr.Dataset) -> CaptionedFigur
     left.plot(exponent, rows, "o", markersize=4)
     left.set(xlabel="Largest Lyapunov exponent", title="(a) Above 0 is chaotic")
     if exponent.max() > 30 * (typical := abs(exponent).median().item()) > 0:
-        left.set_xscale("symlog", linthresh=typical)  # one fast system would flatten the rest
+        # One fast system would flatten the rest.
+        left.set_xscale("symlog", linthresh=10 ** np.floor(np.log10(typical)))
     left.set_yticks(rows, map(plain, names))
     right.hlines(rows, low.clip(max=last), high.clip(max=last), color=BLUE, alpha=0.5)
     right.plot(statistics.crossing, rows, "o", markersize=4, label="first below 0")
