@@ -13,14 +13,14 @@ recording_sweeps: {lengths: [128], nodes: [8], noise: [0.1]}
 """
 
 
-def record(path, pole, seed, rate=100):
+def record(path, pole, seed, rate=100, samples=1000):
     path.parent.mkdir(parents=True, exist_ok=True)
-    noise = np.random.default_rng(seed).standard_normal(1000)
+    noise = np.random.default_rng(seed).standard_normal(samples)
     np.savez(path, x=lfilter([1], [1, -pole], noise), fs=rate)
     return path
 
 
-def test_one_more_file_is_fingerprinted_alone_and_the_model_identifies(tmp_path, capsys):
+def test_one_more_large_file_is_fingerprinted_alone_and_the_model_identifies(tmp_path, capsys):
     for seed in range(4):
         record(tmp_path / f"my runs/0{seed % 2}/{seed} é.npz", 0.9 * (seed % 2), seed)
     (overlay := tmp_path / "overlay.yaml").write_text(OVERLAY)
@@ -35,8 +35,8 @@ def test_one_more_file_is_fingerprinted_alone_and_the_model_identifies(tmp_path,
         jobs = jobs_run(tmp_path, *targets, overlays=[overlay])
         return [job for job in jobs if job.startswith("recording_fingerprint")]
 
-    assert len(fingerprinted()) == 4
-    record(tmp_path / "my runs/01/later.npz", 0.95, 4, rate=200)
+    assert fingerprinted() == []
+    record(tmp_path / "my runs/01/later.npz", 0.95, 4, rate=200, samples=1_100_000)
     (later,) = fingerprinted()
     assert "later.npz" in later
     results = tmp_path / QUICK / "recordings"
