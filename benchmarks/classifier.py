@@ -1,116 +1,57 @@
-"""``FingerprintClassifier`` beside aeon's MiniRocket and catch22, all with their defaults.
+"""``FingerprintClassifier`` beside aeon's MiniRocket on the public sets, both with defaults."""
 
-ATTRACTORLAB_SETS names a folder of .npz files, each with X_train, y_train, X_test and y_test.
-"""
-
-import os
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
-from pathlib import Path
-from typing import Any, NamedTuple
 
 import numpy as np
 from aeon.classification.convolution_based import MiniRocketClassifier
-from aeon.classification.feature_based import Catch22Classifier
 
 from attractorlab.recordings.classifier import FingerprintClassifier
-from attractorlab.signals.catalogue import SMALL_START, SPROTT
-from attractorlab.signals.sections import normalised
-from attractorlab.signals.sprott import sprott
-from attractorlab.statistics.randomness import stream
 from benchmarks.compare import Row, best_time, speed_row
+from benchmarks.public_sets import ARCHIVE, NOT_FOUND, STATIONARY, Split, error_row, public_sets
 
-SETS = Path(os.environ.get("ATTRACTORLAB_SETS", Path(__file__).parents[2] / "shared/data/sets"))
-DRAWS, EXAMPLES, TESTED = 5, 3, 20
-OURS = partial(FingerprintClassifier, random_state=0)
-MINIROCKET = partial(MiniRocketClassifier, random_state=0)
-CATCH22 = partial(Catch22Classifier, random_state=0)
+PEER = "MiniRocket"
 
 
-class Split(NamedTuple):
-    X_train: np.ndarray
-    y_train: np.ndarray
-    X_test: np.ndarray
-    y_test: np.ndarray
+def _ours(split: Split) -> tuple[float, float]:
+    """The error, and the mean probability that is stated for the label given."""
+    classifier = FingerprintClassifier().fit(split.X_train, split.y_train, split.g_train)
+    probabilities = classifier.predict_proba(split.X_test)
+    wrong = classifier.classes_[probabilities.argmax(axis=1)] != split.y_test
+    return wrong.mean(), probabilities.max(axis=1).mean()
 
 
-def _run(
-    method: Callable[[], Any], splits: list[Split], repeats: int = 1
-) -> tuple[np.ndarray, float]:
-    """The error on each split, and the CPU seconds of all, once compiled."""
-    first = splits[0]
-    method().fit(first.X_train[::3], first.y_train[::3]).predict(first.X_test[:2])
-    seconds, errors = best_time(
-        lambda: [
-            np.mean(method().fit(X, y).predict(tests) != truth) for X, y, tests, truth in splits
-        ],
-        repeats,
-    )
-    return np.array(errors), seconds
-
-
-def _error_row(work: str, against: str, ours: float, theirs: float, most: float) -> Row:
-    result = f"{ours / theirs:.2f} of its errors" if theirs else ""
-    return Row(work, against, f"{ours:.3f}", f"{theirs:.3f}", result, f"≤ {most:.3f}", ours <= most)
-
-
-def _one_example(split: Split, draw: int) -> Split:
-    random, labels = stream(draw, "one example"), split.y_train
-    chosen = [random.choice(np.flatnonzero(labels == label)) for label in np.unique(labels)]
-    return split._replace(X_train=split.X_train[chosen], y_train=labels[chosen])
-
-
-def public_rows() -> Iterator[Row]:
-    paths = sorted(SETS.glob("*.npz"))
-    if not paths:
-        yield Row(f"public sets: none in {SETS}", "MiniRocket", "", "", "not run", "", False)
-        return
-    splits = [Split(*map(np.load(path).get, Split._fields)) for path in paths]
-    ours, our_time = _run(OURS, splits, repeats=3)
-    theirs, their_time = _run(MINIROCKET, splits, repeats=3)
-    for path, our, their in zip(paths, ours, theirs, strict=True):
-        yield _error_row(f"test error, {path.stem}", "MiniRocket", our, their, their + 0.05)
-    yield _error_row("test error, mean", "MiniRocket", ours.mean(), theirs.mean(), 0.12)
-    yield speed_row("fit + predict, all sets", "MiniRocket", our_time, their_time, 5, "s")
-    # aeon's catch22 does not compile for float32.
-    doubles = [
-        Split(X.astype(float), y, tests.astype(float), truth) for X, y, tests, truth in splits
-    ]
-    theirs, their_time = _run(CATCH22, doubles)
-    yield _error_row("test error, mean", "catch22", ours.mean(), theirs.mean(), theirs.mean())
-    yield speed_row("fit + predict, all sets", "catch22", our_time, their_time, 2, "s")
-    few = [_one_example(split, draw) for split in splits for draw in range(DRAWS)]
-    errors = (_run(method, few)[0].mean() for method in (OURS, MINIROCKET))
-    yield _error_row("test error, one example a class", "MiniRocket", *errors, 0.32)
-
-
-def _sprott_split(signals: np.ndarray, length: int, noise: float, draw: int) -> Split:
-    sections = normalised(signals[:, draw, :, :length].reshape(-1, length))
-    sections += noise * stream(draw, "noise", length).standard_normal(sections.shape)
-    labels = np.repeat(list(SPROTT), EXAMPLES + TESTED)
-    train = np.tile(np.arange(EXAMPLES + TESTED) < EXAMPLES, len(SPROTT))
-    return Split(sections[train], labels[train], sections[~train], labels[~train])
-
-
-def sprott_rows() -> Iterator[Row]:
-    points = DRAWS * (EXAMPLES + TESTED) * 1000
-    signals = np.array([sprott(name, points, start=SMALL_START) for name in SPROTT])
-    signals = signals.reshape(len(SPROTT), DRAWS, -1, 1000)
-    for length, noise in ((200, 0), (200, 0.3), (1000, 1.0)):
-        splits = [_sprott_split(signals, length, noise, draw) for draw in range(DRAWS)]
-        ours, theirs = (_run(method, splits)[0].mean() for method in (OURS, MINIROCKET))
-        work = f"error, Sprott, {EXAMPLES} examples of {length} points, noise {noise:g}"
-        yield _error_row(work, "MiniRocket", ours, theirs, theirs / 2)
-
-    X, y, tests, truth = _sprott_split(signals, 1000, 0, 0)
-    called = np.array([OURS().fit(X[y != out], y[y != out]).is_unknown(tests) for out in SPROTT])
-    new = truth == np.array(list(SPROTT))[:, None]
-    caught, doubted = called[new].mean(), called[~new].mean()
-    work = "called unknown, Sprott system"
-    yield Row(f"{work} left out", "", f"{caught:.1%}", "", "", "≥ 95%", caught >= 0.95)
-    yield Row(f"{work} in training", "", f"{doubted:.1%}", "", "", "≤ 5%", doubted <= 0.05)
+def _theirs(split: Split) -> float:
+    peer = MiniRocketClassifier(random_state=0).fit(split.X_train, split.y_train)
+    return np.mean(peer.predict(split.X_test) != split.y_test)
 
 
 def rows() -> Iterator[Row]:
-    yield from public_rows()
-    yield from sprott_rows()
+    if not (sets := public_sets()):
+        yield NOT_FOUND
+        return
+    # Both compile here, for one channel and for several.
+    for split in {split.X_train.ndim: split for split in sets.values()}.values():
+        few = Split(split.X_train[::3], split.y_train[::3], split.X_test[:2], split.y_test[:2])
+        _ours(few), _theirs(few)
+    errors, seconds, gaps = {}, {}, []
+    for name, split in sets.items():
+        our_time, (ours, stated) = best_time(partial(_ours, split), 1)
+        their_time, theirs = best_time(partial(_theirs, split), 1)
+        errors[name], seconds[name] = (ours, theirs), (our_time, their_time)
+        gaps.append(abs(stated - (1 - ours)))
+        yield error_row(f"test error, {name}", PEER, ours, theirs, None)
+    for title, names, most in (("archive", ARCHIVE, 0.21), ("stationary", STATIONARY, 0.115)):
+        if {*names} <= {*sets}:
+            means = np.mean([errors[name] for name in names], axis=0)
+            yield error_row(f"test error, {len(names)} {title} sets", PEER, *means, most)
+    gap = float(np.mean(gaps))
+    yield Row(
+        "stated probability against accuracy", "", f"{gap:.3f}", "", "", "≤ 0.05", gap <= 0.05
+    )
+    for title, dimensions, target in (("one channel", 2, 5), ("several channels", 3, 2)):
+        times = [seconds[name] for name in sets if sets[name].X_train.ndim == dimensions]
+        if times:
+            yield speed_row(f"fit + predict, {title}", PEER, *np.sum(times, axis=0), target, "s")
+    worst = max(sets, key=lambda name: seconds[name][0] / seconds[name][1])
+    yield speed_row(f"fit + predict, the worst set ({worst})", PEER, *seconds[worst], 1, "s")

@@ -91,7 +91,9 @@ def test_a_damaged_file_is_refused_but_may_be_replaced(fitted, tmp_path):
         with pytest.raises(al.InputError, match=r"model\.nc: "):
             al.load_model(path)
         refuse_unless_model(path)
-    xr.Dataset({"classes": ("x", [1, 2])}, attrs={"format_version": 1}).to_netcdf(path)
+    xr.Dataset(
+        {"classes": ("x", [1, 2])}, attrs={"format_version": 1, "for": fitted.to_dataset().kind}
+    ).to_netcdf(path)
     with pytest.raises(al.InputError, match="not written over"):
         refuse_unless_model(path)
 

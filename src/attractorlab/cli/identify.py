@@ -36,7 +36,7 @@ def run(arguments: argparse.Namespace) -> int:
     from attractorlab.cli import output
     from attractorlab.io.recording import read_signals
     from attractorlab.recordings.model_file import load_model
-    from attractorlab.recordings.standard import conform
+    from attractorlab.recordings.standard import conformed
 
     reading, model = options.reading_of(arguments), load_model(arguments.model)
     if not hasattr(model, "predict"):
@@ -54,7 +54,7 @@ def run(arguments: argparse.Namespace) -> int:
     def take(file: Path) -> str:
         whole, form = read_signals(file, reading), (model.standard_, model.least_length_)
         each = whole.series()
-        waiting.extend([(one.source, conform(one, *form, is_baseline).values) for one in each])
+        waiting.extend([(one.source, conformed(one, *form, is_baseline)) for one in each])
         for one in each:
             output.note_gaps(one.source, int(one.gaps.sum()))
         if len(waiting) >= _RECORDINGS_HELD or sum(x.size for _, x in waiting) >= _VALUES_HELD:

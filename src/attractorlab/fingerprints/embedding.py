@@ -24,6 +24,7 @@ _MOST_SIZE = 0.6  # its variance over all the points, against that of everything
 # No block's scatter is taken to be less than this a feature, or rounding would be magnified.
 _LEAST_VARIANCE = 1e-6
 _LEAST_VARIANCES = {"size": 0.05**2, "offset": 0.05**2}
+_SERIES_HELD = 256
 
 
 class Embedding(NamedTuple):
@@ -38,16 +39,25 @@ class Embedding(NamedTuple):
     centre: NDArray[np.float32]  # (feature)
     scale: NDArray[np.float32]  # (feature)
 
-    def _unscaled(self, found: Fingerprints) -> tuple[NDArray[np.float32], NDArray[np.intp]]:
+    def _features(self, found: Fingerprints) -> tuple[list[NDArray[Any]], list[NDArray[Any]]]:
+        """The blocks (series, channel, feature) of each channel, and (series, feature) of all."""
         typical = Reference(self.reference, self.amplitude)
         each = [*channel_blocks(found, typical, self.blocks).values()]
-        whole = [
+        return each, [
             series_block(name, found, typical, self.level, self.mixtures)
             for name in self.blocks[len(each) :]
         ]
-        columns = [block[:, channel] for channel in range(len(self.level)) for block in each]
-        widths = np.array([block.shape[-1] for block in each + whole])
-        return np.hstack(columns + whole, dtype=np.float32), widths
+
+    def _unscaled(self, found: Fingerprints) -> tuple[NDArray[np.float32], NDArray[np.intp]]:
+        count, channels = found.level.shape
+        for first in range(0, count, _SERIES_HELD):
+            held = slice(first, first + _SERIES_HELD)
+            each, whole = self._features(found.take(held))
+            columns = [block[:, channel] for channel in range(channels) for block in each] + whole
+            if not first:
+                points = np.empty((count, sum(block.shape[1] for block in columns)), np.float32)
+            np.concatenate(columns, axis=1, out=points[held])
+        return points, np.array([block.shape[-1] for block in each + whole])
 
     def points(self, found: Fingerprints) -> NDArray[np.float32]:
         """(series, feature)"""

@@ -117,6 +117,7 @@ class FingerprintClassifier(ClassifierMixin, FingerprintTransformer):
         folds = deal_folds(classes, groups, _FOLDS)
         if (folds == NOT_TESTED).all():
             folds = deal_folds(classes, np.arange(len(classes)), _FOLDS)
+        self.__dict__.pop("ridge_", None)  # an earlier fit's examples take as much room again
         examples = self._fit_features(recordings, classes)
         with one_blas_thread():
             weights = choose_weights(self.embedding_, examples, classes, folds, recordings.lengths)

@@ -12,8 +12,9 @@ _LEAST_PARTS, _MOST_PARTS = 3, 20  # any tenth of a recording holds a whole twen
 # A part differs clearly if another class's score leads by this much, where a typical series leads
 # by 1, or if its log squared distance is this far past the reach of every class.
 _CLEAR_LEAD, _CLEAR_EXCESS = 0.5, 0.6
-# A length is sound if no more than this share of training parts stray to another class or none.
-_PROBES, _MOST_ASTRAY = 32, 0.04
+# A length is sound if few training parts stray to another class or none, and a clear lead of
+# another class is this many standard deviations from their usual scores.
+_PROBES, _MOST_ASTRAY, _DEVIATIONS = 32, 0.04, 4.5
 _LONGEST_PROBE = 2**13
 
 
@@ -38,14 +39,18 @@ def probes(lengths: NDArray[np.intp], longest: int) -> Iterator[tuple[int, list[
 
 
 def _leads(scores: NDArray[np.float64], own: NDArray[np.intp] | int) -> NDArray[np.float64]:
-    return scores.max(axis=1) - scores[np.arange(len(scores)), own]
+    """How far the best other class's score is above that of each part's own."""
+    is_own = np.arange(scores.shape[1]) == np.reshape(own, (-1, 1))
+    return np.where(is_own, -np.inf, scores).max(axis=1) - (scores * is_own).sum(axis=1)
 
 
 def sound_parts(
     scores: NDArray[np.float64], excess: NDArray[np.float64], classes: NDArray[np.intp]
 ) -> bool:
-    astray = (_leads(scores, classes) > 0) | (excess.min(axis=1) > _CLEAR_EXCESS)
-    return bool(astray.mean() <= _MOST_ASTRAY)
+    leads = _leads(scores, classes)
+    astray = (leads > 0) | (excess.min(axis=1) > _CLEAR_EXCESS)
+    is_rare = leads.mean() + _DEVIATIONS * leads.std() < _CLEAR_LEAD
+    return bool(astray.mean() <= _MOST_ASTRAY and is_rare)
 
 
 def shares(scores: NDArray[np.float64], excess: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -25,6 +25,15 @@ _ESTIMATORS = {
 }
 _ATTRIBUTES = ("kind", "parameters", "standard", "window", "least_length", "missing")
 _HDF5_SIGNATURE = b"\x89HDF\r\n\x1a\n"
+# They lie apart in a model. A file of the user's might hold one, in a note.
+_MARKS = (
+    _KIND_PREFIX.encode(),
+    b"least_length",
+    b"name of the channel, if it has one",
+    b"mean covariance, lower triangle",
+    b"log squared distance at which the class ends",
+)
+_LEAST_MARKS = 2
 
 # For each variable, its dimensions and its long name.
 Layout = Mapping[str, tuple[tuple[str, ...], str]]
@@ -99,13 +108,14 @@ def load_model(path: str | Path) -> Any:
 def refuse_unless_model(target: Path) -> None:
     """An earlier model may be replaced. Anything else of that name may be the user's data.
 
-    A damaged model cannot be opened, so its kind is looked for among its bytes.
+    A damaged model cannot be opened, so our own phrases are looked for among its bytes.
     """
     if not target.exists() or target.stat().st_size == 0:
         return
     try:
         with target.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as raw:
-            is_model = raw[:8] == _HDF5_SIGNATURE and raw.find(_KIND_PREFIX.encode(), 0) >= 0
+            marks = sum(raw.find(mark, 0) >= 0 for mark in _MARKS)
+            is_model = raw[:8] == _HDF5_SIGNATURE and marks >= _LEAST_MARKS
     except OSError:
         is_model = False
     if not is_model:

@@ -105,11 +105,11 @@ def _reach(
 
 def _relevance(points: NDArray[np.float32], classes: NDArray[np.intp]) -> NDArray[np.float32]:
     """A stranger tends to differ in the features that tell the known classes apart."""
-    members = (points[classes == label] for label in range(classes.max() + 1))
-    means, variances = np.array([(own.mean(axis=0), own.var(axis=0)) for own in members]).swapaxes(
-        0, 1
-    )
-    between, within = means.var(axis=0), variances.mean(axis=0)
+    between, within = np.zeros((2, points.shape[1]), np.float32)
+    for label in range(classes.max() + 1):
+        members = points[classes == label]
+        between += np.square(members.mean(axis=0))  # the points are centred
+        within += members.var(axis=0)
     between, within = (each / (each.mean() + _TINY / len(each)) for each in (between, within))
     return (between + _EVEN_BETWEEN) / (within + _EVEN_WITHIN) ** 2
 

@@ -4,6 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Sequence
 from fractions import Fraction
+from functools import partial
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -89,24 +90,37 @@ def matched(recording: Recording, standard: Standard) -> NDArray[np.float64]:
     return values
 
 
+def _named(values: NDArray[np.float64], standard: Standard) -> xr.DataArray:
+    return xr.DataArray(values, {"channel": list(standard.channels)}, ("channel", "time"))
+
+
+def conformed(
+    recording: Recording,
+    standard: Standard,
+    least: int = LEAST_LENGTH,
+    allow_constant: bool = False,
+) -> NDArray[np.float64]:
+    """The recording (channel, time) in the standard's form, or an error that names it."""
+    source, values = recording.source, matched(recording, standard)
+    check = partial(check_series, least=least, allow_constant=allow_constant)
+    try:
+        values = check(values, source)
+    except InputError:  # names cost more than a small file does, so they wait for the message
+        values = check(_named(values, standard), source)
+    if (ratio := standard.checked_ratio(source, recording.rate)) != 1:
+        name = f"{source}: is sampled at {recording.rate:g} Hz. At {standard.rate:g} Hz it"
+        values = check(resampled(values, ratio), name)
+    return values
+
+
 def conform(
     recording: Recording,
     standard: Standard,
     least: int = LEAST_LENGTH,
     allow_constant: bool = False,
 ) -> xr.DataArray:
-    """The recording (channel, time) in the standard's form, or an error that names it."""
-    source, values = recording.source, matched(recording, standard)
-    series = xr.DataArray(values, {"channel": list(standard.channels)}, ("channel", "time"))
-    checked = check_series(series, source, least, allow_constant=allow_constant)
-    if (ratio := standard.checked_ratio(source, recording.rate)) != 1:
-        name = f"{source}: is sampled at {recording.rate:g} Hz. At {standard.rate:g} Hz it"
-        checked = check_series(
-            resampled(checked, ratio), name, least, allow_constant=allow_constant
-        )
-    elif checked.shape == values.shape:
-        return series
-    return xr.DataArray(checked, series.coords, series.dims)
+    """``conformed``, with the channels' names."""
+    return _named(conformed(recording, standard, least, allow_constant), standard)
 
 
 def resampled(values: NDArray[np.float64], ratio: float) -> NDArray[np.float64]:
