@@ -5,6 +5,7 @@ Each learns the training series of the normal class only, and scores the whole t
 
 import warnings
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -14,8 +15,8 @@ from sklearn.metrics import pairwise_distances, roc_auc_score
 
 from attractorlab.recordings.detector import FewRecordingsWarning, NoveltyDetector
 from attractorlab.statistics.randomness import stream
-from benchmarks.classifier import SETS
 from benchmarks.compare import Row, best_time, speed_row
+from benchmarks.public_sets import SETS
 
 # The normal labels of each set. With none given, each class is normal in turn.
 NORMAL = {
@@ -29,6 +30,8 @@ NORMAL = {
     "racket_sports": [],
 }
 TARGET = 0.027
+
+Scorer = Callable[[np.ndarray], np.ndarray]
 
 
 class Task(NamedTuple):
@@ -47,31 +50,30 @@ def _tasks(name: str) -> list[Task]:
     ]
 
 
-def _ours(task: Task) -> np.ndarray:
-    return NoveltyDetector().fit(task.normal).score_samples(task.tests)
+def _ours(normal: np.ndarray) -> Scorer:
+    return NoveltyDetector().fit(normal).score_samples
 
 
-def _nearest(features: Callable[[np.ndarray], np.ndarray], task: Task) -> np.ndarray:
-    return -pairwise_distances(features(task.tests), features(task.normal)).min(axis=1)
+def _nearest(features: Scorer, normal: np.ndarray) -> Scorer:
+    known = features(normal)
+    return lambda tests: -pairwise_distances(features(tests), known).min(axis=1)
 
 
-def _minirocket(task: Task) -> np.ndarray:
-    return _nearest(MiniRocket(n_kernels=2000, random_state=0).fit(task.normal).transform, task)
+def _minirocket(normal: np.ndarray) -> Scorer:
+    return _nearest(MiniRocket(n_kernels=2000, random_state=0).fit(normal).transform, normal)
 
 
-def _spectrum(task: Task) -> np.ndarray:
-    def features(X: np.ndarray) -> np.ndarray:
-        return np.log(welch(X, nperseg=min(256, X.shape[2]))[1] + 1e-20).reshape(len(X), -1)
-
-    return _nearest(features, task)
+def _log_spectra(X: np.ndarray) -> np.ndarray:
+    return np.log(welch(X, nperseg=min(256, X.shape[2]))[1] + 1e-20).reshape(len(X), -1)
 
 
-def _run(method: Callable[[Task], np.ndarray], tasks: list[Task]) -> tuple[float, float, list]:
-    """The mean of 1 − AUROC, the CPU seconds once compiled, and the scores."""
-    method(Task(*(part[:3] for part in tasks[0])))
-    seconds, scores = best_time(lambda: [method(task) for task in tasks], 1)
-    areas = map(roc_auc_score, (task.is_normal for task in tasks), scores)
-    return 1 - float(np.mean(list(areas))), seconds, scores
+def _run(fit: Callable[[np.ndarray], Scorer], tasks: list[Task]) -> tuple[list[float], np.ndarray]:
+    """The mean of 1 − AUROC and the CPU seconds to fit and to score, once compiled; the scores."""
+    fit(tasks[0].normal[:3])(tasks[0].tests[:3])
+    fitting, fitted = best_time(lambda: [fit(task.normal) for task in tasks], 1)
+    scoring, scores = best_time(lambda: [f(t.tests) for f, t in zip(fitted, tasks, strict=True)], 1)
+    areas = list(map(roc_auc_score, (task.is_normal for task in tasks), scores))
+    return [1 - np.mean(areas), fitting, scoring], np.hstack(scores)
 
 
 def public_rows() -> Iterator[Row]:
@@ -81,18 +83,22 @@ def public_rows() -> Iterator[Row]:
     found = []
     for name in NORMAL:
         tasks = _tasks(name)
-        ours, rocket, spectrum = (_run(how, tasks) for how in (_ours, _minirocket, _spectrum))
-        found.append([ours[:2], rocket[:2], spectrum[:2]])
-        novel = np.hstack(ours[2]) < 0
-        is_normal = np.hstack([task.is_normal for task in tasks])
+        methods = _ours, _minirocket, partial(_nearest, _log_spectra)
+        (ours, scores), (rocket, _), (spectrum, _) = (_run(fit, tasks) for fit in methods)
+        found.append([ours, rocket, spectrum])
+        novel, is_normal = scores < 0, np.hstack([task.is_normal for task in tasks])
         rates = f"{novel[is_normal].mean():.0%} false alarms, {novel[~is_normal].mean():.0%} caught"
         errors = f"{ours[0]:.3f}", f"{rocket[0]:.3f}, {spectrum[0]:.3f}"
         yield Row(f"1 − AUROC, {name}", "MiniRocket, spectrum", *errors, rates, "", True)
-    errors, seconds = np.mean(found, axis=0)[:, 0], np.sum(found, axis=0)[:, 1]
-    for peer, error in zip(("MiniRocket", "spectrum"), errors[1:], strict=True):
-        cells = f"{errors[0]:.3f}", f"{error:.3f}", f"{errors[0] / error:.2f} of its errors"
-        yield Row("1 − AUROC, mean", peer, *cells, f"≤ {TARGET}", errors[0] <= TARGET)
-    yield speed_row("fit + score, all sets", "MiniRocket", seconds[0], seconds[1], 2, "s")
+    errors, fitting, scoring = np.sum(found, axis=0).T
+    ours, *theirs = errors / len(NORMAL)
+    for peer, error in zip(("MiniRocket", "spectrum"), theirs, strict=True):
+        cells = f"{ours:.3f}", f"{error:.3f}", f"{ours / error:.2f} of its errors"
+        yield Row("1 − AUROC, mean", peer, *cells, f"≤ {TARGET}", ours <= TARGET)
+    yield speed_row("score, all sets", "MiniRocket", *scoring[:2], 2, "s")
+    yield speed_row(
+        "fit + score", "MiniRocket, with no threshold", *(fitting + scoring)[:2], 2, "s"
+    )
 
 
 def _noise(random: np.random.Generator, count: int, length: int, memory: float = 0.7) -> np.ndarray:
@@ -107,52 +113,24 @@ def _machines(random: np.random.Generator, count: int, each: int) -> np.ndarray:
 
 def false_alarm_rows(draws: int = 10, tested: int = 200) -> Iterator[Row]:
     random = stream(0, "false alarms")
-    machines = np.repeat(np.arange(6), 10)
-    cases = {
-        "200 recordings": (
-            lambda: _noise(random, 200, 64),
-            None,
-            lambda: _noise(random, tested, 64),
-            (0.01, 0.05, 0.2),
-        ),
-        "20 recordings": (
-            lambda: _noise(random, 20, 256),
-            None,
-            lambda: _noise(random, tested, 256),
-            (0.05,),
-        ),
-        "5 recordings": (
-            lambda: _noise(random, 5, 256),
-            None,
-            lambda: _noise(random, tested, 128),
-            (0.05,),
-        ),
-        "one of 400 samples": (
-            lambda: _noise(random, 1, 400),
-            None,
-            lambda: _noise(random, tested, 40),
-            (0.05,),
-        ),
-        "6 machines as groups, on new ones": (
-            lambda: _machines(random, 6, 10),
-            machines,
-            lambda: _machines(random, tested, 1),
-            (0.05,),
-        ),
-        "the same without groups": (
-            lambda: _machines(random, 6, 10),
-            None,
-            lambda: _machines(random, tested, 1),
-            (0.05,),
-        ),
-    }
-    for name, (normal, groups, new, rates) in cases.items():
-        for rate in rates:
-            fitted = [NoveltyDetector(rate).fit(normal(), groups=groups) for _ in range(draws)]
-            got = np.mean([detector.predict(new()) < 0 for detector in fitted])
-            promised = np.mean([detector.promised_false_alarms_ for detector in fitted])
-            cells = f"{got:.1%}", "", f"{rate:.0%} asked, {promised:.0%} promised"
-            yield Row(f"false alarms, {name}", "", *cells, "", True)
+
+    def row(name: str, rate: float, make: Callable, *shapes: tuple, groups: object = None) -> Row:
+        normal, new = (partial(make, random, *shape) for shape in shapes)
+        fitted = [NoveltyDetector(rate).fit(normal(), groups=groups) for _ in range(draws)]
+        got = np.mean([detector.predict(new()) < 0 for detector in fitted])
+        promised = np.mean([detector.promised_false_alarms_ for detector in fitted])
+        said = f"{rate:.0%} asked, {promised:.0%} promised"
+        return Row(f"false alarms, {name}", "", f"{got:.1%}", "", said, "", True)
+
+    for rate in (0.01, 0.05, 0.2):
+        yield row("200 recordings", rate, _noise, (200, 48), (tested, 48))
+    yield row("20 recordings", 0.05, _noise, (20, 128), (tested, 128))
+    yield row("5 recordings", 0.05, _noise, (5, 128), (tested, 128))
+    yield row("one of 400 samples, on windows of 40", 0.05, _noise, (1, 400), (tested, 40))
+    for name, groups in {"as groups": np.repeat(np.arange(6), 10), "without": None}.items():
+        yield row(
+            f"6 machines {name}, on new ones", 0.05, _machines, (6, 10), (tested, 1), groups=groups
+        )
 
 
 def rows() -> Iterator[Row]:

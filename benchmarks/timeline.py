@@ -22,8 +22,8 @@ from attractorlab.recordings.classifier import FingerprintClassifier
 from attractorlab.recordings.detector import FewRecordingsWarning, NoveltyDetector
 from attractorlab.recordings.timeline import timeline
 from attractorlab.statistics.randomness import stream
-from benchmarks.classifier import SETS
 from benchmarks.compare import Row, best_time
+from benchmarks.public_sets import SETS
 
 SKAB, LEARNT = SETS.parent / "changes/skab.npz", 400
 F1_TARGET, MOST_FALSE_ALARMS = 0.76, 0.15

@@ -67,6 +67,22 @@ def test_too_few_recordings_say_what_they_can_promise():
     assert detector.promised_false_alarms_ == pytest.approx(1 / 13)
 
 
+def test_an_odd_training_recording_is_named_and_hides_no_other_fault(detector):
+    X = noise(0, 60, 256)
+    X[17] = 5 * noise(1, 256, memory=0.99)
+    spoilt = al.NoveltyDetector().fit(X, groups=np.arange(60) % 40)
+    assert (spoilt.odd_recordings_.tolist(), detector.odd_recordings_.tolist()) == ([17], [])
+    assert novel(spoilt, noise(2, 10, 256, memory=-0.7)) == 1
+
+
+def test_a_change_only_in_how_channels_relate_is_novel():
+    X = noise(0, 50, 2, 256)
+    X[:, 1] = X[:, 0] + X[:, 1] / 2
+    detector = al.NoveltyDetector().fit(X[:30])
+    assert novel(detector, X[30:]) <= 0.15
+    assert novel(detector, X[30:] * np.array([[1], [-1]])) == 1
+
+
 def test_one_short_recording_is_enough_to_start():
     detector = al.NoveltyDetector().fit([noise(0, 300)])
     assert detector.held_out_ == "stretches of one recording"

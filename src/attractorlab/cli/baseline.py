@@ -43,6 +43,7 @@ def add_parser(subparsers: Any) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     from attractorlab.checks.arrays import whole_number
+    from attractorlab.checks.channels import listed
     from attractorlab.checks.series import GapWarning
     from attractorlab.cli import output
     from attractorlab.io.listing import Entry, list_recordings
@@ -101,5 +102,10 @@ def run(arguments: argparse.Namespace) -> None:
     if listing.grouped_by:
         output.note(f"The groups are by {listing.grouped_by}.")
     output.note(detector.promise())
+    if odd := [recordings[at].source for at in detector.odd_recordings_]:
+        output.note(
+            f"Far from the rest: {listed(odd, 5)}. They may raise the threshold, so leave out any "
+            "that is not normal."
+        )
     rate = f", at {standard.rate:g} Hz" if standard.rate else ""
     output.note(f"Saved {target}, which takes {', '.join(standard.channels)}{rate}")

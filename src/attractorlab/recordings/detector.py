@@ -16,9 +16,10 @@ from attractorlab.checks.series import LEAST_LENGTH
 from attractorlab.fingerprints.fingerprint import DEFAULT_NODES
 from attractorlab.fingerprints.gram_distances import one_blas_thread
 from attractorlab.recordings.baselines import cutting
-from attractorlab.recordings.baselines.baseline import fit_baseline
-from attractorlab.recordings.baselines.scoring import series_score
+from attractorlab.recordings.baselines.baseline import Baseline, fit_baseline
+from attractorlab.recordings.baselines.scoring import margins, series_scores
 from attractorlab.recordings.baselines.storing import baseline_in, baseline_variables
+from attractorlab.recordings.baselines.threshold import odd_recordings
 from attractorlab.recordings.collection import Collection
 from attractorlab.recordings.estimator import FingerprintEstimator
 from attractorlab.recordings.folds import group_numbers
@@ -27,6 +28,7 @@ from attractorlab.reservoir.model import Reservoir
 LEAST_RATE, MOST_RATE = 0.001, 0.5
 # Of each length, this many windows are learnt from, or enough to expect this many false alarms.
 _WINDOWS, _ALARMS_SEEN = 300, 5
+_FEWER_WINDOWS, _SHORT = 120, 256  # for lengths that only short series fall back on
 _LEAST_IN_ALL = 5 * LEAST_LENGTH
 _CHANNELS_HELD = 1024  # over all the windows that are scored at once
 
@@ -61,6 +63,9 @@ class NoveltyDetector(OutlierMixin, FingerprintEstimator):
         comes as the training data did. It is above ``false_alarms`` if there was too little.
     held_out_ : str
         What set the threshold: "groups", "recordings" or "stretches of one recording".
+    odd_recordings_ : ndarray of int
+        The training recordings that are far from the rest, and so may dull the detector. If they
+        are not normal, fit again without them. This is not saved.
     windows_ : list of int
         The lengths that it has a baseline for. A series is judged at the longest that it fills.
     offset_ : float
@@ -125,18 +130,22 @@ class NoveltyDetector(OutlierMixin, FingerprintEstimator):
         order = np.argsort(numbers, kind="stable")
         signals, numbers = [signals[at] for at in order], numbers[order]
         self._adopt(recordings)
-        self.baselines_, most = {}, max(_WINDOWS, math.ceil(_ALARMS_SEEN / rate))
+        self.baselines_: dict[int, Baseline] = {}
         for length in cutting.window_lengths(recordings.lengths):
-            windows = cutting.training_windows(signals, length, most)
+            usual = _FEWER_WINDOWS if self.baselines_ and length < _SHORT else _WINDOWS
+            windows = cutting.training_windows(
+                signals, length, max(usual, math.ceil(_ALARMS_SEEN / rate))
+            )
             cuts = zip(windows.recordings, windows.starts, strict=True)
             cut = [signals[number][:, start : start + length] for number, start in cuts]
             kind, units = cutting.held_out_units(windows, numbers)
-            if not self.baselines_:
-                self.held_out_, self.probes_ = kind, cutting.probes_among(cut)
             with one_blas_thread():
-                baseline = fit_baseline(
+                baseline, scores = fit_baseline(
                     self.reservoir_, cut, windows, units, rate, self.ignore_gain
                 )
+            if not self.baselines_:
+                self.held_out_, self.probes_ = kind, cutting.probes_among(cut)
+                self.odd_recordings_ = np.sort(order[odd_recordings(scores, windows.recordings)])
             self.baselines_[length] = baseline
         self.window_, self.offset_ = self.windows_[0], 0.0
         self.least_length_ = cutting.least_to_fill(self.windows_[-1])
@@ -172,12 +181,14 @@ class NoveltyDetector(OutlierMixin, FingerprintEstimator):
         held, baseline = _CHANNELS_HELD // len(self.channels_), self.baselines_[length]
         batches = (windows[first : first + held] for first in range(0, len(windows), held))
         with one_blas_thread():
-            return np.hstack([baseline.scores(self.reservoir_, b, self.probes_) for b in batches])
+            return np.vstack([baseline.scores(self.reservoir_, b, self.probes_) for b in batches])
 
     def score_windows(self, windows: Sequence[NDArray[Any]]) -> NDArray[np.float64]:
         """``score_samples`` for windows (channel, time) of one of ``windows_``, unchecked."""
         length = self.window_filled_by(windows[0].shape[1])
-        return self.baselines_[length].alarm.window_threshold - self._novelty(windows, length)
+        return margins(
+            self._novelty(windows, length), self.baselines_[length].alarm.window_threshold
+        )
 
     def score_samples(self, X: Any) -> NDArray[np.float64]:
         """How normal each series is.
@@ -198,11 +209,11 @@ class NoveltyDetector(OutlierMixin, FingerprintEstimator):
                 for n in members
             ]
             novelty = self._novelty([window for some in cut for window in some], length)
-            each = np.split(novelty, np.cumsum([len(some) for some in cut])[:-1])
+            firsts = np.cumsum([0, *map(len, cut[:-1])])
             # Only the longest windows meet series as long as those of training.
             alarm = self.baselines_[length].alarm
             threshold = alarm.series_threshold if length == self.window_ else alarm.window_threshold
-            scores[members] = [threshold - series_score(some) for some in each]
+            scores[members] = margins(series_scores(novelty, firsts), threshold)
         return scores
 
     def decision_function(self, X: Any) -> NDArray[np.float64]:

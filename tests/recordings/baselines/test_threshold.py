@@ -27,3 +27,11 @@ def test_the_promise_holds_for_skewed_groups_of_unequal_size(count):
         found.append((np.mean(new > threshold), promised))
     got, promised = np.mean(found, axis=0)
     assert 0.02 < got < promised + 0.005
+
+
+def test_one_transient_can_be_spared_at_the_cost_of_the_promise():
+    scores, units = np.append(np.linspace(-1, 1, 9), 30), np.arange(10)
+    assert fit_threshold(scores, units, 0.05) == pytest.approx((30, 1 / 11))
+    threshold, promised = fit_threshold(scores, units, 0.05, spare_worst=True)
+    assert 1 < threshold < 2
+    assert promised == pytest.approx(2 / 11)

@@ -29,7 +29,7 @@ class Baseline(NamedTuple):
     def scores(
         self, reservoir: Reservoir, windows: Sequence[NDArray[Any]], probes: NDArray[np.float64]
     ) -> NDArray[np.float64]:
-        """(window), higher for the more novel.
+        """(window, 2), higher for the more novel.
 
         A gap changes a fingerprint too. So a window's gaps are also cut into the ``probes``
         (probe, channel, time), which are normal, and what that does to them is allowed for.
@@ -54,8 +54,11 @@ def fit_baseline(
     units: NDArray[np.intp],
     false_alarms: float,
     ignore_gain: bool,
-) -> Baseline:
-    """``cut`` has the samples of ``windows``, each of which is held out with its whole unit."""
+) -> tuple[Baseline, NDArray[np.float64]]:
+    """The baseline, and each window's scores when it was held out with the rest of its unit.
+
+    ``cut`` has the samples of ``windows``.
+    """
     count, channels = len(cut), len(cut[0])
     folds = list(cutting.folds(windows, units))
     most = int(np.clip(EXAMPLES_OVER_ALL_CHANNELS // channels, LEAST_EXAMPLES, MOST_EXAMPLES))
@@ -77,13 +80,10 @@ def fit_baseline(
         (span, levels), unseen = learn(rest), found.take(held)
         distances[held] = span.distances(unseen, blocks, alone=False)
         departures[held] = levels.departures(unseen)
-    scores = np.empty(count)
+    scores = np.empty((count, 2))
     for rest, held in folds:
         scoring = fit_scoring(weights, distances[rest], departures[rest])
         scores[held] = scoring.scores(distances[held], departures[held])
-    return Baseline(
-        blocks,
-        *learn(np.arange(count)),
-        fit_scoring(weights, distances, departures),
-        fit_alarm(scores, units, windows.recordings, false_alarms),
-    )
+    scoring = fit_scoring(weights, distances, departures)
+    alarm = fit_alarm(scores, units, windows.recordings, false_alarms)
+    return Baseline(blocks, *learn(np.arange(count)), scoring, alarm), scores

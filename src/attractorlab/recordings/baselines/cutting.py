@@ -11,9 +11,10 @@ from attractorlab.checks.series import LEAST_LENGTH, MOST_MISSING, missing_sampl
 
 ENOUGH_WINDOWS = 10  # to measure a spread from; fewer recordings are cut to give this many
 _SLACK = 0.97  # a series this near a window's length has much the same fingerprint
-_SHORTER_BY, _SHORT_ENOUGH = 4, 64  # each further length costs a baseline, in time and in size
+_SHORTER_BY, _SHORT_ENOUGH = 4, 128  # each further length costs a baseline, in time and in size
 _OVERLAP = 4  # windows over each sample, where recordings are too few to give enough otherwise
-_FOLDS, _PROBES = 10, 2
+_FOLDS, _FOLDS_OF_MANY, _MANY = 10, 4, 100  # windows, of which fewer folds can spare enough
+_PROBES = 2
 
 
 class Windows(NamedTuple):
@@ -118,7 +119,8 @@ def folds(
 
     Neighbouring units are held out together, since they are the likeliest to be alike.
     """
-    fold = units * min(_FOLDS, units.max() + 1) // (units.max() + 1)
+    count = _FOLDS_OF_MANY if len(units) > _MANY else _FOLDS
+    fold = units * min(count, units.max() + 1) // (units.max() + 1)
     for number in range(fold.max() + 1):
         held = np.flatnonzero(fold == number)
         apart = fold != number

@@ -7,7 +7,9 @@ from numpy.typing import NDArray
 from scipy.special import stdtrit
 
 from attractorlab.recordings.baselines.cutting import ENOUGH_WINDOWS
-from attractorlab.recordings.baselines.scoring import series_score
+from attractorlab.recordings.baselines.scoring import series_scores
+
+_ODD = 7.0  # standard deviations
 
 
 class Alarm(NamedTuple):
@@ -21,34 +23,46 @@ def fit_alarm(
     scores: NDArray[np.float64], units: NDArray[np.intp], recordings: NDArray[np.intp], rate: float
 ) -> Alarm:
     """From held-out windows, of which those of a recording are adjacent."""
-    of_window, promised = fit_threshold(scores, units, rate)
-    of_series, firsts = of_window, np.unique(recordings, return_index=True)[1]
+    firsts = np.unique(recordings, return_index=True)[1]
+    # A lone recording often holds a transient, such as a start, which should not set the threshold.
+    of_window, promised = fit_threshold(scores.max(axis=1), units, rate, len(firsts) == 1)
+    of_series = of_window
     if len(firsts) >= ENOUGH_WINDOWS:
-        wholes = np.array([series_score(some) for some in np.split(scores, firsts[1:])])
+        wholes = series_scores(scores, firsts).max(axis=1)
         of_series, promised = fit_threshold(wholes, units[firsts], rate)
     return Alarm(of_window, of_series, promised, int(units.max()) + 1)
 
 
+def odd_recordings(scores: NDArray[np.float64], recordings: NDArray[np.intp]) -> NDArray[np.intp]:
+    """Those far from all the others, if there are enough to tell. They raise the threshold."""
+    numbers, firsts = np.unique(recordings, return_index=True)
+    is_far = series_scores(scores, firsts).max(axis=1) > _ODD
+    return numbers[is_far & (len(numbers) >= ENOUGH_WINDOWS)]
+
+
 def fit_threshold(
-    scores: NDArray[np.float64], units: NDArray[np.intp], rate: float
+    scores: NDArray[np.float64], units: NDArray[np.intp], rate: float, spare_worst: bool = False
 ) -> tuple[float, float]:
     """The score that a share ``rate`` of a new unit's scores will pass, and the share promised.
 
     Units count from 0, and each has the same weight however many scores it has. A new unit is as
     likely as any of the n seen to be the worst, so at most (1 + n × the share seen above the
     threshold) / (n + 1) of its scores pass, whatever their distribution. Where n is too small for
-    that to reach ``rate``, the threshold is an estimate and the promise is weaker.
+    that to reach ``rate``, the threshold is an estimate and the promise is weaker. For that
+    estimate, ``spare_worst`` holds the worst unit's scores down to those of the next.
     """
     sizes = np.bincount(units)
     count, weights = len(sizes), 1 / (len(sizes) * sizes[units])
 
-    def quantile(share: float) -> float:
-        return float(np.quantile(scores, min(share, 1), weights=weights, method="inverted_cdf"))
+    def quantile(values: NDArray[np.float64], share: float) -> float:
+        return float(np.quantile(values, share, weights=weights, method="inverted_cdf"))
 
-    share = (1 - rate) * (1 + 1 / count) - 1e-9
-    if share <= 1:
-        return quantile(share), rate
-    threshold = max(quantile(1 - rate), _student_bound(scores, units, weights, rate))
+    if (share := (1 - rate) * (1 + 1 / count) - 1e-9) <= 1:
+        return quantile(scores, share), rate
+    used = scores
+    if spare_worst:
+        used = np.minimum(scores, scores[units != units[scores.argmax()]].max())
+    threshold = max(quantile(used, 1 - rate), _student_bound(used, units, weights, rate))
     return threshold, float(1 + count * weights[scores > threshold].sum()) / (count + 1)
 
 
