@@ -16,12 +16,13 @@ USUAL = [
     "startup",
     "classifier",
     "identifier",
+    "verdicts",
     "novelty",
     "timeline",
     "changes",
     "readers",
 ]
-LONG = ["scaling", "workflow"]
+LONG = ["few_examples", "scaling", "workflow"]
 
 parser = argparse.ArgumentParser(
     description=f"Benchmarks: {', '.join(USUAL)}; only if named, {' and '.join(LONG)}."

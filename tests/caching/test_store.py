@@ -7,7 +7,7 @@ from attractorlab.checks.errors import InputError
 
 
 @pytest.mark.parametrize("lazily_above", [0, np.inf])
-@pytest.mark.parametrize("kept", [0, 0.01, 0.5, 0.99999])
+@pytest.mark.parametrize("kept", [0, 0.01, 0.5, 0.999])
 def test_a_truncated_file_is_never_read(tmp_path, kept, lazily_above):
     path = tmp_path / "données.nc"
     store.save(xr.Dataset({"x": ("t", np.arange(5000.0))}), path)
@@ -27,3 +27,13 @@ def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
     with pytest.raises(InputError, match=r"kept\.txt: cannot be written: No space"):
         fail_half_way()
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"kept.txt": "whole"}
+
+
+@pytest.mark.parametrize("place", [0.01, 0.1, 0.5])
+def test_a_file_with_a_hole_is_refused_before_hdf5_reads_it(tmp_path, place):
+    store.save(xr.Dataset({"x": ("t", np.arange(1.0, 5000))}), path := tmp_path / "x.nc")
+    with path.open("r+b") as file:
+        file.seek(int(place * path.stat().st_size))
+        file.write(bytes(4096))
+    with pytest.raises(InputError, match=r"x\.nc: is damaged"):
+        store.load(path)

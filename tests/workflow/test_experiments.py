@@ -31,7 +31,7 @@ def test_an_experiment_grows_by_its_new_points_and_reaches_the_report(copied):
     overlay.write_text(EXPERIMENTS % "-1, 5")
     assert not any("sensor" in job for job in jobs_run(copied, overlays=[overlay]))
     assert before.items() <= points().items()
-    assert len(points()) == len(before) + 4
+    assert sum("network" not in path.name for path in points().keys() - before) == 4
 
     (shape,) = map(xr.load_dataset, results.glob("experiments/*shape*.nc"))
     assert shape.error_probability.dims == ("reservoir.dynamics.gamma", "reservoir.nodes", "seed")

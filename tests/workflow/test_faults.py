@@ -98,7 +98,7 @@ def test_only_a_real_run_into_the_same_folder_is_refused_while_another_is_alive(
     first = begin(tmp_path)
     try:
         wait_for("jobid", first, tmp_path)
-        (key,) = tmp_path.glob(".snakemake/attractorlab/keys/*/statistics.json")
+        (key,) = tmp_path.glob(".snakemake/attractorlab/keys/*/statistics/key.json")
         before = key.read_text()
         os.killpg(first.pid, signal.SIGSTOP)
         assert "statistics" in snakemake(tmp_path, "--dry-run", "--config", "seed=1")

@@ -15,14 +15,6 @@ catalogue_methods = {
 }
 
 
-# costs
-def catalogue_score_cost(wildcards):
-    sections, length = min(8000, section_count(cfg)), cfg.signals.section_length
-    held = 45e-6 * sections**2 if wildcards.method == "signal_distances" else 0
-    seconds = fit_seconds(sections, length, cfg.reservoir.nodes)
-    return 500 + 30e-6 * sections * length + held, 2 + seconds + 2e-7 * sections**2
-
-
 def catalogue_arguments(wildcards):
     if wildcards.method not in catalogue_methods:
         raise InputError(f"{wildcards.method} is not one of {', '.join(catalogue_methods)}")

@@ -67,23 +67,20 @@ def lyapunov_cost(wildcards):
 
 
 def fit_seconds(sections, length, nodes):
-    """The time to fingerprint sections with cubic nodes."""
-    return sections * length * (0.15 + 1.4 * (nodes / 100) ** 2) * 1e-6
+    """The time to fingerprint sections with cubic nodes. Most of the transient is skipped."""
+    fitted = max(length - cfg.reservoir.readout.transient, 0) + 150
+    return sections * fitted * (0.1 + 1.45 * (nodes / 100) ** 2) * 1e-6
 
 
 def fit_mb(config, nodes):
-    """The peak memory of a job that fingerprints every section."""
-    return (
-        500
-        + 30 * signal_samples(config)
-        + 350e-6 * nodes**2
-        + 70e-6 * section_count(config) * nodes
-    )
+    """The peak memory of a job that holds and fingerprints every section."""
+    signals = (30 + 10 * config.signals.signal_count) * signal_samples(config)
+    return 330 + signals + 350e-6 * nodes**2 + 70e-6 * section_count(config) * nodes
 
 
 def scoring_seconds(config):
     """The time for one P_E from fingerprints."""
-    return 3e-8 * section_count(config) ** 2
+    return 1.2e-8 * section_count(config) ** 2
 
 
 def density_mb():
@@ -118,43 +115,136 @@ def delay_sweep_cost(wildcards):
 
 
 def score_cost(wildcards):
-    nodes, every_method = int(wildcards.nodes), len(methods_at(wildcards)) > 2
-    seconds = (1 + 0.3 * every_method) * fit_seconds(
+    """The points of the sweep over N also have sigmoid nodes and the density method."""
+    nodes = int(wildcards.nodes)
+    every_method = (nodes, float(wildcards.noise)) == (cfg.reservoir.nodes, cfg.signals.noise)
+    seconds = (1 + 0.5 * every_method) * fit_seconds(
         section_count(cfg), int(wildcards.length), nodes
     )
     return (
         fit_mb(cfg, nodes) + every_method * density_mb(),
-        2 + seconds + 30 * every_method * scoring_seconds(cfg),
+        1.3 + seconds + 30 * every_method * scoring_seconds(cfg),
     )
+
+
+def score_features_cost(wildcards):
+    """A user's function may need anything; this allows it three copies of the sections."""
+    work = cfg.signals.signal_count * signal_samples(cfg)
+    sweeps = cfg.identification
+    points = len(sweeps.features) * max(len(sweeps.lengths), len(sweeps.noise))
+    return 400 + 32 * work, 2 + points * (work / 6 + scoring_seconds(cfg))
+
+
+def identifier_score_cost(wildcards):
+    seconds = 2 * fit_seconds(section_count(cfg), int(wildcards.length), cfg.reservoir.nodes)
+    memory = fit_mb(cfg, cfg.reservoir.nodes) + density_mb() + 60e-6 * section_count(cfg) ** 2
+    return memory, 4 + seconds + 100 * scoring_seconds(cfg)
+
+
+def catalogue_score_cost(wildcards):
+    sections, length = min(8000, section_count(cfg)), cfg.signals.section_length
+    held = 45e-6 * sections**2 if wildcards.method == "signal_distances" else 0
+    seconds = fit_seconds(sections, length, cfg.reservoir.nodes)
+    return 500 + 30e-6 * sections * length + held, 2 + seconds + 2e-7 * sections**2
+
+
+# Li & Nara 2007
+
+
+def ensemble_mb(config=cfg):
+    """Of a job that holds every network."""
+    network = config.tracking.network
+    each = (4 + 75 * network.redraw_inputs) * (network.neurons / 400) ** 2
+    return 330 + each * (config.tracking.ensemble_size + 4)
+
+
+def chases_cost(targets, connectivities, step_lengths, radii=1, config=cfg):
+    """Of every trial in each cell of a grid."""
+    tracking, rules = config.tracking, config.tracking.chase
+    paths, scale = targets * len(step_lengths), max(tracking.network.neurons / 400, 1)
+    nanoseconds = sum(18 + 0.4 * r for r in connectivities) * scale**1.3
+    stepping = 60e3 * tracking.ensemble_size * len(connectivities)
+    results_mb = 14e-6 * paths * rules.trials * len(connectivities) * radii
+    return (
+        ensemble_mb(config) + 160 + 90e-6 * paths * rules.steps + results_mb,
+        2 + rules.steps * (paths * rules.trials * nanoseconds + stepping) * 1e-9,
+    )
+
+
+def ensemble_cost(wildcards):
+    scale = (cfg.tracking.network.neurons / 400) ** 2
+    return 2 * ensemble_mb() - 200, 5 + 0.1 * cfg.tracking.ensemble_size * scale
+
+
+def dynamics_cost(wildcards):
+    tracking, scale = cfg.tracking, cfg.tracking.network.neurons / 400
+    wandering = tracking.staying.steps * len(tracking.staying.connectivities)
+    periods = tracking.bifurcation.transient + tracking.bifurcation.periods
+    moves = tracking.motions.trials * tracking.motions.steps
+    work = (
+        1e-5 * wandering
+        + 1.5e-5 * tracking.basins.samples
+        + 1.2e-3 * periods * tracking.ensemble_size
+    )
+    return ensemble_mb() + 100 * scale + 3e-4 * moves + 3e-5 * wandering, 2 + work * scale**2
+
+
+def success_block_cost(wildcards):
+    grid, first, last = cfg.tracking.grid, int(wildcards.first_r), int(wildcards.last_r)
+    block = [r for r in grid.connectivities if first <= r <= last]
+    return chases_cost(len(cfg.tracking.trajectories) + 1.5, block, grid.step_lengths)
+
+
+def success_rate_cost(wildcards):
+    tracking, grid = cfg.tracking, cfg.tracking.grid
+    mb, _ = chases_cost(len(tracking.trajectories) + 2, grid.connectivities, grid.step_lengths)
+    return mb, 1 + chases_cost(1, [50] * tracking.ensemble_size, grid.step_lengths)[1]
+
+
+def scan_cost(wildcards):
+    tracking, grid = cfg.tracking, cfg.tracking.coarse_grid
+    return chases_cost(
+        len(tracking.trajectories) * len(tracking.scan.start_distances),
+        [*grid.connectivities, 30, 30, 30],
+        grid.step_lengths,
+        len(tracking.scan.capture_radii),
+    )
+
+
+def samples_cost(wildcards):
+    return chases_cost(1, [30], [1])
+
+
+def searches_cost(wildcards):
+    tracking = cfg.tracking
+    searches = 2 * tracking.search_connectivities + [30] * 6
+    return chases_cost(len(tracking.trajectories), searches, tracking.coarse_grid.step_lengths)
+
+
+def li_nara_results_cost(wildcards):
+    """Of a job that reads every capture time."""
+    tracking, grid = cfg.tracking, cfg.tracking.grid
+    cells = len(tracking.trajectories) * len(grid.connectivities) * len(grid.step_lengths)
+    return 450 + 10e-6 * cells * tracking.chase.trials, 6
+
+
+def target_grid_cost(wildcards):
+    return chases_cost(1, cfg.tracking.grid.connectivities, cfg.tracking.grid.step_lengths)
 
 
 # Experiments
-
-
-def chase_seconds(config):
-    """Of every trial on the coarse grid."""
-    tracking, grid = config.tracking, config.tracking.coarse_grid
-    chases = len(tracking.trajectories) * len(grid.step_lengths) * tracking.chase.trials
-    scale = max(tracking.network.neurons / 400, 1) ** 1.5
-    return (
-        chases
-        * tracking.chase.steps
-        * sum(25 + 0.3 * r for r in grid.connectivities)
-        * scale
-        * 1e-9
-    )
 
 
 def point_cost(point, before=None):
     """What it shares with the point before it in a batch is made only once."""
     config = point.config
     nodes, length = config.reservoir.nodes, config.signals.section_length
-    if point.measure == "success_rate":
-        return 500 + 12 * (config.tracking.network.neurons / 400) ** 2, 0.05 + chase_seconds(config)
-    if point.measure == "li_nara_claims":
-        return 800 + 200 * (config.tracking.network.neurons / 400) ** 2, 20 + 10 * chase_seconds(
-            config
-        )
+    if point.measure in ("success_rate", "li_nara_claims"):
+        tracking, grid = config.tracking, config.tracking.coarse_grid
+        targets = len(tracking.trajectories)
+        mb, seconds = chases_cost(targets, grid.connectivities, grid.step_lengths, config=config)
+        slowdown = 12 if tracking.network.redraw_inputs else 1
+        return mb, slowdown * (seconds - 2) + 10 * (point.measure == "li_nara_claims")
     if point.measure == "carroll_claims":
         study = config.robustness
         sections = config.signals.signal_count * min(study.sections, config.signals.sections)

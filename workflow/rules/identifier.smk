@@ -4,13 +4,6 @@ from attractorlab.config.arguments import score_arguments
 from attractorlab.config.variants import varied
 
 
-# costs
-def identifier_score_cost(wildcards):
-    seconds = 2 * fit_seconds(section_count(cfg), int(wildcards.length), cfg.reservoir.nodes)
-    memory = fit_mb(cfg, cfg.reservoir.nodes) + density_mb() + 60e-6 * section_count(cfg) ** 2
-    return memory, 4 + seconds + 100 * scoring_seconds(cfg)
-
-
 def identifier_arguments(wildcards):
     changes = {
         "reservoir.readout.transient": cfg.identifier.transient,

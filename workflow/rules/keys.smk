@@ -68,7 +68,8 @@ def key(rule_name, stage, varying=lambda wildcards: {}, /, **settings):
         own = getattr(rules, rule_name)
         logs = named([*own.log, own.benchmark])
         job = logs[0].removeprefix("logs/").removesuffix(".log")
-        path = key_folder / f"{job}.json"
+        # In a folder of its own: Snakemake lists a folder once, and misses files that come later.
+        path = key_folder / job / "key.json"
         if not workflow.is_main_process:
             return ancient(path)  # inside a cluster job, for which the controller has written it
 

@@ -1,14 +1,5 @@
 # Li & Nara 2007: the verdicts and the figures.
 
-# costs
-
-
-def li_nara_results_cost(wildcards):
-    """Of a job that reads every capture time."""
-    tracking, grid = cfg.tracking, cfg.tracking.grid
-    cells = len(tracking.trajectories) * len(grid.connectivities) * len(grid.step_lengths)
-    return 450 + 10e-6 * cells * tracking.chase.trials, 6
-
 
 rule li_nara_claims:
     """Each claim's verdict, under every reading."""

@@ -60,14 +60,6 @@ def feature_arguments(wildcards):
     return score_arguments(cfg, features=True) | sweep
 
 
-# costs
-def score_features_cost(wildcards):
-    """A user's function may need anything; this allows it three copies of the sections."""
-    work = len(cfg.signals.sources) * signal_samples(cfg)
-    points = len(feature_arguments(wildcards)["values"]) * len(cfg.identification.features)
-    return 400 + 32 * work, 2 + points * (work / 6 + scoring_seconds(cfg))
-
-
 rule score:
     """P_E at one point of the sweeps over N, M and noise."""
     input:
@@ -86,7 +78,7 @@ rule score:
     conda:
         environment
     # The largest networks would otherwise set the time of the whole run on a cluster.
-    threads: lambda wildcards: max(1, min(8, round(score_cost(wildcards)[1] / 20)))
+    threads: lambda wildcards: max(1, min(8, round(score_cost(wildcards)[1] / 14)))
     resources:
         **needs(score_cost),
     params:

@@ -6,12 +6,6 @@ from attractorlab.caching.keys import safe_name
 
 target_names = {safe_name(name): name for name in cfg.tracking.targets}
 
-# costs
-
-
-def target_grid_cost(wildcards):
-    return chases_cost(1, cfg.tracking.grid.connectivities, cfg.tracking.grid.step_lengths)
-
 
 wildcard_constraints:
     target="|".join(map(re.escape, target_names)) or "(?!)",

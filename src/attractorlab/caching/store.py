@@ -2,8 +2,10 @@
 
 import math
 import os
+import re
 import tempfile
 import threading
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -21,6 +23,8 @@ os.environ.setdefault("HDF5_USE_FILE_LOCKING", "FALSE")
 # The netCDF and HDF5 libraries crash when two threads enter them, even for different files.
 HDF5_LOCK = threading.RLock()
 
+# HDF5 may hang or crash on a damaged file, so a checksum that can be tested first follows its end.
+_TRAILER, _TRAILER_BYTES = re.compile(rb"\nattractorlab crc32 ([0-9a-f]{8})\n"), 29
 _LIBRARIES = ("numpy", "scipy", "numba", "xarray", "netCDF4", "matplotlib")
 
 
@@ -51,6 +55,23 @@ def replacing(path: str | Path) -> Iterator[Path]:
         raise InputError(f"{path}: cannot be written: {error.strerror or error}") from error
 
 
+def _checksum(path: Path, length: int) -> int:
+    checksum = 0
+    with path.open("rb") as file:
+        for start in range(0, length, 2**22):
+            checksum = zlib.crc32(file.read(min(2**22, length - start)), checksum)
+    return checksum
+
+
+def _refuse_damage(path: Path) -> None:
+    length = max(0, path.stat().st_size - _TRAILER_BYTES)
+    with path.open("rb") as file:
+        file.seek(length)
+        trailer = _TRAILER.fullmatch(file.read())
+    if trailer and int(trailer[1], 16) != _checksum(path, length):
+        raise InputError(f"{path}: is damaged (its checksum does not match)")
+
+
 def write_netcdf(dataset: xr.Dataset, path: Path) -> None:
     """With the library versions among its attributes."""
     try:
@@ -59,6 +80,9 @@ def write_netcdf(dataset: xr.Dataset, path: Path) -> None:
     except RuntimeError as error:
         # netCDF reports a failed write without the system's reason.
         raise OSError(f"{error} (is the disk full?)") from error
+    trailer = b"\nattractorlab crc32 %08x\n" % _checksum(path, path.stat().st_size)
+    with path.open("ab") as file:
+        file.write(trailer)
 
 
 def save(dataset: xr.Dataset, path: str | Path) -> None:
@@ -73,7 +97,9 @@ def load(path: str | Path, lazily_above: float = math.inf) -> xr.Dataset:
     A file of more than ``lazily_above`` bytes stays open, and is read a slice at a time.
     """
     try:
-        read = xr.open_dataset if Path(path).stat().st_size > lazily_above else xr.load_dataset
+        if not (is_large := Path(path).stat().st_size > lazily_above):
+            _refuse_damage(Path(path))
+        read = xr.open_dataset if is_large else xr.load_dataset
         with HDF5_LOCK:
             dataset = read(path, engine="netcdf4")
     except FileNotFoundError as error:
