@@ -4,6 +4,6 @@ experiments:
     measure: error_probability
     vary:
       reservoir.dynamics.node: [cubic, tanh]
-      signals.noise: [0, 0.05, 0.2, 0.5]
+      reservoir.selection.input_scale: [0.25, 0.5, 1, 2, 4]
       signals.section_length: [1500]
-    seeds: 5
+    seeds: 3

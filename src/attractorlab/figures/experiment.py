@@ -49,7 +49,7 @@ def _is_numeric(data: xr.Dataset, key: str) -> bool:
 def _floor(data: xr.Dataset, measure: str) -> float | None:
     """Where a logarithmic scale of P_E gives way to 0. None for a linear scale."""
     seen = data.value.values[data.value.values > 0]
-    if measure != "error_probability" or not seen.size:
+    if measure != "error_probability" or not seen.size or seen.max() < 20 * seen.min():
         return None
     return 10.0 ** math.floor(math.log10(seen.min()))
 
@@ -73,6 +73,9 @@ def _curve(axes: Axes, data: xr.Dataset, key: str, shift: float = 0, **line: Any
     elif x[0] > 0 and x[-1] / x[0] >= 30:
         axes.set_xscale("log")
         axes.xaxis.set_major_formatter(_PLAIN_NUMBERS)
+        if len(x) <= _MOST_TICKS:
+            axes.set_xticks(x)
+            axes.xaxis.set_minor_locator(NullLocator())
 
 
 def _finish_curves(axes: Axes, key: str, measure: str, floor: float | None) -> None:
@@ -82,8 +85,8 @@ def _finish_curves(axes: Axes, key: str, measure: str, floor: float | None) -> N
         axes.set_yscale("symlog", linthresh=floor, linscale=0.4)
         axes.yaxis.set_major_formatter(_PLAIN_NUMBERS)
         axes.yaxis.set_minor_locator(NullLocator())
-    top = max(axes.dataLim.y1, floor or 0)
-    axes.set_ylim(0, min(1, 10 ** math.ceil(math.log10(top))) if floor else 1)
+    top = axes.dataLim.y1 if axes.dataLim.y1 > 0 else 1
+    axes.set_ylim(0, min(1, 10 ** math.ceil(math.log10(top)) if floor else 1.1 * top))
 
 
 def _heat_map(axes: Axes, mean: xr.DataArray, x: str, y: str, norm: Normalize) -> Any:
@@ -111,7 +114,7 @@ def _heat_maps(data: xr.Dataset, keys: list[str], measure: str) -> Figure:
     rows, width = math.ceil(len(places) / columns), PAGE + 1 if columns > 1 else COLUMN + 1
     figure, grid = panels(rows, columns, width=width, height=0.9 + 2.6 * rows, squeeze=False)
     top = float(data["mean"].fillna(0).max())
-    norm = SymLogNorm(floor, 0.4, 0, max(top, floor)) if floor else Normalize(0, 1)
+    norm = SymLogNorm(floor, 0.4, 0, max(top, floor)) if floor else Normalize(0, top or 1)
     maps = grid.ravel()[with_curves:]
     for axes, labels in zip(maps, places, strict=False):
         place = dict(zip(rest, labels, strict=True))
