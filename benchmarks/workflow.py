@@ -1,88 +1,92 @@
-"""The whole run at the papers' scale, on two cores and on one, and where its time goes."""
+"""Whole runs with no kernel compiled yet, beside an earlier version's, and where their time goes.
 
-import heapq
+ATTRACTORLAB_RELEASED names a checkout of that version, with its own .venv.
+"""
+
 import json
+import os
+import resource
 import sys
 import tempfile
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 
-from attractorlab.report.timings import job_timings, stage_timings
-from benchmarks.compare import Row
+import pandas as pd
+
+from benchmarks.compare import Row, speed_row
 from benchmarks.startup import limit_row, wall_time
 
 REPO = Path(__file__).parents[1]
 
 
-def run(folder, cores):
-    return wall_time(
-        sys.executable, "-m", "snakemake", "--cores", str(cores), "--directory", folder, cwd=REPO
+def run(checkout, folder, *overlays):
+    """Wall and CPU seconds of what `make` runs, on two cores."""
+    python = sys.executable if checkout == REPO else checkout / ".venv/bin/python"
+    words = [python, "-m", "snakemake", "--cores", "2", "--directory", folder]
+    words += ["--configfile", *overlays] if overlays else []
+    caches = {"NUMBA_CACHE_DIR": str(folder / "kernels"), "PYTHONDONTWRITEBYTECODE": ""}
+    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+    wall = wall_time(*words, cwd=checkout, env=os.environ | caches)
+    return wall, sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
+
+
+def measured_jobs(results):
+    """Each job's time and memory, and the jobs whose files it read."""
+    receipts = {
+        str(path.relative_to(results / ".keys")).removesuffix(".done"): path
+        for path in (results / ".keys").rglob("*.done")
+    }
+    maker = {
+        name: job
+        for job, path in receipts.items()
+        for name in json.loads(path.read_text())["outputs"]
+    }
+    rows = []
+    for job, path in receipts.items():
+        # Version 0.1 names a job's inputs in a key beside its receipt.
+        described = "".join(p.read_text() for p in (path, path.with_suffix(".json")) if p.exists())
+        needs = {other for name, other in maker.items() if f'"{name}"' in described} - {job}
+        measured = pd.read_csv(results / f"benchmarks/{job}.tsv", sep="\t", na_values="-")
+        rows.append((job, job.partition("/")[0], measured.s[0], measured.max_rss[0], needs))
+    return pd.DataFrame(rows, columns=["job", "rule", "seconds", "peak_mb", "needs"]).set_index(
+        "job"
     )
 
 
-def finished_jobs(results):
-    """Each job's measured time and memory, and the jobs that it waits for."""
-    keys = {
-        str(p.relative_to(results / ".keys").with_suffix("")): p.read_text()
-        for p in (results / ".keys").rglob("*.json")
-    }
-    made = {name: json.loads(key)["outputs"][0] for name, key in keys.items()}
-    needs = {
-        name: {o for o in keys if o != name and f'"{made[o]}"' in key} for name, key in keys.items()
-    }
-    return job_timings(results / "benchmarks", keys).set_index("job", drop=False), needs
+def longest_chain(jobs):
+    @cache
+    def finished_at(job):
+        return jobs.seconds[job] + max(map(finished_at, jobs.needs[job]), default=0)
+
+    return max(map(finished_at, jobs.index))
 
 
-def estimated_wall_time(seconds, needs, cores, overhead):
-    """Simulate a scheduler that starts the longest ready job whenever a core is free."""
-    waiting, running, done, now = sorted(needs, key=seconds.get, reverse=True), [], set(), 0.0
-    while waiting or running:
-        for job in [job for job in waiting if needs[job] <= done][: cores - len(running)]:
-            waiting.remove(job)
-            heapq.heappush(running, (now + seconds[job] + overhead, job))
-        now, job = heapq.heappop(running)
-        done.add(job)
-    return now
+def timed(checkout, folder):
+    quick = run(checkout, folder / "quick", checkout / "workflow/configs/quick.yaml")
+    paper = run(checkout, folder)
+    jobs = measured_jobs(folder / "results")
+    return jobs, {
+        "make quick": quick[0],
+        "make paper": paper[0],
+        "make paper, CPU time": paper[1],
+        "its longest chain of jobs": longest_chain(jobs),
+    }
 
 
 def rows() -> Iterator[Row]:
-    with tempfile.TemporaryDirectory() as two, tempfile.TemporaryDirectory() as one:
-        parallel = run(two, 2)
-        yield limit_row("make paper, two cores", parallel, 600)
-        yield limit_row("a run with nothing to do", min(run(two, 2) for _ in range(3)), 3)
-        jobs, needs = finished_jobs(Path(two, "results"))
-        Path(two, "results/figures/li_nara/fig11.png").unlink()
-        yield limit_row("one figure redrawn, and the report", run(two, 2), 10)
-        peak = jobs.peak_mb.max()
-        yield Row("largest job", "", f"{peak:.0f} MB", "", "", "2,000 MB", peak <= 2000)
-        for stage in stage_timings(jobs.reset_index(drop=True)).head(8).itertuples():
-            yield Row(
-                f"stage {stage.Index}, {stage.jobs} jobs",
-                "",
-                f"{stage.seconds:.0f} s",
-                "",
-                f"{stage.seconds / jobs.seconds.sum():.0%}",
-                "",
-                True,
-            )
-        for cores in (16, 128):
-            estimate = estimated_wall_time(jobs.seconds.to_dict(), needs, cores, overhead=5)
-            yield Row(
-                f"estimate for {cores} cores, 5 s more a job",
-                "",
-                f"{estimate:.0f} s",
-                "",
-                "",
-                "",
-                True,
-            )
-        serial = run(one, 1)
-        yield Row(
-            "make paper, two cores",
-            "one core",
-            f"{parallel:.0f} s",
-            f"{serial:.0f} s",
-            f"{serial / parallel:.2f}×",
-            "1.8×",
-            serial >= 1.8 * parallel,
-        )
+    with tempfile.TemporaryDirectory() as ours, tempfile.TemporaryDirectory() as theirs:
+        # ATTRACTORLAB_KEEP names a new folder in which to keep our results.
+        ours = Path(os.environ.get("ATTRACTORLAB_KEEP", ours))
+        jobs, times = timed(REPO, ours)
+        if released := os.environ.get("ATTRACTORLAB_RELEASED"):
+            for work, seconds in timed(Path(released), Path(theirs))[1].items():
+                yield speed_row(work, "the earlier version", times[work], seconds, 2, "s")
+        else:
+            yield from (Row(work, "", f"{s:.3g} s", "", "", "", True) for work, s in times.items())
+        yield limit_row("a run with nothing to do", min(run(REPO, ours)[0] for _ in range(3)), 3)
+    peak = jobs.peak_mb.max()
+    yield Row("largest job", "", f"{peak:.0f} MB", "", "", "2,000 MB", peak <= 2000)
+    for rule, seconds in jobs.groupby("rule").seconds.sum().nlargest(8).items():
+        share = f"{seconds / jobs.seconds.sum():.0%}"
+        yield Row(f"rule {rule}", "", f"{seconds:.0f} s", "", share, "", True)

@@ -31,6 +31,11 @@ def needs(formula):
     )
 
 
+def cores_for(formula):
+    """Threads for a job long enough to set the time of a whole run on a cluster."""
+    return lambda wildcards: max(1, min(8, round(formula(wildcards)[1] / 14)))
+
+
 def small_cost(wildcards):
     """Of a job that only gathers or judges."""
     return 400, 1
@@ -101,7 +106,7 @@ def select_network_cost(wildcards):
 def time_constants_cost(wildcards):
     tuning, nodes = cfg.reservoir.tuning, cfg.reservoir.nodes
     sections = cfg.signals.signal_count * (tuning.sections + 2) * len(tuning.time_constants)
-    return fit_mb(cfg, nodes), 1 + fit_seconds(sections, cfg.signals.section_length, nodes)
+    return fit_mb(cfg, nodes), 1 + 1.5 * fit_seconds(sections, cfg.signals.section_length, nodes)
 
 
 def coefficients_cost(wildcards):

@@ -52,7 +52,7 @@ rule time_constants:
         f"{results}/benchmarks/time_constants.tsv"
     conda:
         environment
-    threads: 4
+    threads: cores_for(time_constants_cost)
     resources:
         **needs(time_constants_cost),
     params:
@@ -84,7 +84,7 @@ rule coefficients:
     priority: 20
     conda:
         environment
-    threads: 2
+    threads: cores_for(coefficients_cost)
     resources:
         **needs(coefficients_cost),
     params:

@@ -17,7 +17,7 @@ rule signals:
     priority: 30
     conda:
         environment
-    threads: 3
+    threads: cores_for(signals_cost)
     resources:
         **needs(signals_cost),
     params:

@@ -77,8 +77,7 @@ rule score:
     priority: lambda wildcards: min(19, round(score_cost(wildcards)[1] / 2))
     conda:
         environment
-    # The largest networks would otherwise set the time of the whole run on a cluster.
-    threads: lambda wildcards: max(1, min(8, round(score_cost(wildcards)[1] / 14)))
+    threads: cores_for(score_cost)
     resources:
         **needs(score_cost),
     params:
