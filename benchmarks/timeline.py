@@ -21,6 +21,7 @@ from attractorlab.cli.main import main
 from attractorlab.recordings.classifier import FingerprintClassifier
 from attractorlab.recordings.detector import FewRecordingsWarning, NoveltyDetector
 from attractorlab.recordings.timeline import timeline
+from attractorlab.signals.sprott import sprott
 from attractorlab.statistics.randomness import stream
 from benchmarks.compare import Row, best_time
 from benchmarks.public_sets import SETS
@@ -55,6 +56,16 @@ def skab_rows() -> Iterator[Row]:
         target = f"≥ {F1_TARGET}, under {MOST_FALSE_ALARMS:.0%}" * (part == "all")
         met = f1 >= F1_TARGET and false < MOST_FALSE_ALARMS
         yield Row(f"SKAB F1, {len(some)} series, {part}", "always alarm", *cells, target, met)
+
+
+def steady_rows() -> Iterator[Row]:
+    """A steady flow, which the baseline is from too."""
+    normal, run = np.split(sprott("B", 340_000), [40_000])
+    for rate in (0.05, 0.2):
+        stretches = timeline(NoveltyDetector(rate).fit(normal.reshape(80, -1)), run)
+        share = np.mean(_by_sample(stretches) == "novel")
+        cells = f"{share:.1%}", "", f"{rate:.0%} asked", f"≤ {rate:.0%}"
+        yield Row("samples called novel, a steady chaotic flow", "", *cells, share <= rate)
 
 
 def joined_rows() -> Iterator[Row]:
@@ -123,5 +134,6 @@ def speed_rows() -> Iterator[Row]:
 def rows() -> Iterator[Row]:
     with warnings.catch_warnings(action="ignore", category=FewRecordingsWarning):
         yield from skab_rows()
+        yield from steady_rows()
         yield from joined_rows()
         yield from speed_rows()

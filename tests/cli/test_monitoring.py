@@ -46,7 +46,7 @@ def test_the_timeline_finds_the_large_fault_and_draws_it(run, demo, tmp_path):
     rows, _ = run("timeline", demo / "normal.nc", demo / "faults.csv")
     worst = min(rows, key=lambda row: float(row["score"]))
     assert worst["label"] == "novel"
-    assert [int(worst["start"]), int(worst["stop"])] == pytest.approx(FAULTS[-1][1:], abs=500)
+    assert [int(worst["start"]), int(worst["stop"])] == pytest.approx(FAULTS[-1][1:], abs=1000)
     assert (tmp_path / "faults-timeline.png").read_bytes().startswith(b"\x89PNG")
     table = al.timeline(al.load_model(demo / "normal.nc"), al.read_recording(demo / "faults.csv"))
     assert table["stop"].tolist() == [int(row["stop"]) for row in rows]

@@ -96,6 +96,20 @@ def test_length_is_no_novelty(detector, length):
     assert novel(detector, noise(1, 10, length, memory=-0.7)) == 1
 
 
+def test_one_long_recording_gives_stretches_enough_for_the_promise():
+    assert al.NoveltyDetector(nodes=4).fit([noise(0, 5003)]).promised_false_alarms_ == 0.05
+
+
+def test_gaps_that_reading_closed_are_no_novelty(tmp_path):
+    X = sections(0, 50, 400, systems=("F",))[0]
+    detector, new = al.NoveltyDetector().fit(X[:40]), []
+    for at, run in enumerate(X[40:]):
+        run[100:110] = run[250:253] = np.nan
+        pd.DataFrame({"time": np.arange(400), "x": run}).to_csv(tmp_path / f"{at}.csv", index=False)
+        new.append(al.read_recording(tmp_path / f"{at}.csv"))
+    assert detector.score_samples(new) == pytest.approx(detector.score_samples(X[40:]), abs=1e-3)
+
+
 def test_a_short_fault_is_not_averaged_away(detector):
     run = noise(1, 10_000)
     assert novel(detector, [run]) == 0

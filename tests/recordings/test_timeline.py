@@ -11,7 +11,7 @@ from scipy.signal import resample_poly
 
 import attractorlab as al
 from attractorlab.io.recording import Recording
-from attractorlab.recordings.verdicts import follow
+from attractorlab.recordings.following import follow
 from tests.recordings.examples import coloured_noise, sections, signal
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -53,6 +53,7 @@ def test_a_detector_places_a_fault(detector):
 def test_a_classifier_labels_what_it_knows_and_not_a_stranger(classifier):
     stretches = al.timeline(classifier, run_of(*((system, 3000) for system in "BJNF")))
     assert np.mean(by_sample(stretches) == np.repeat(["B", "J", "unknown", "F"], 3000)) > 0.93
+    assert stretches["label"].tolist() == ["B", "J", "unknown", "F"]
     assert stretches["probability"].isna().tolist() == (stretches["label"] == "unknown").tolist()
 
 

@@ -48,7 +48,8 @@ def run(arguments: argparse.Namespace) -> None:
     from attractorlab.cli import output
     from attractorlab.io.listing import Entry, list_recordings
     from attractorlab.io.recording import Recording, read_signals
-    from attractorlab.recordings.detector import FewRecordingsWarning, NoveltyDetector, checked_rate
+    from attractorlab.recordings.baselines.threshold import checked_rate
+    from attractorlab.recordings.detector import FewRecordingsWarning, NoveltyDetector
     from attractorlab.recordings.model_file import refuse_unless_model
     from attractorlab.recordings.standard import Standard, conform
 

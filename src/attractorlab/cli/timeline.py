@@ -55,8 +55,8 @@ def _label_file(model: "Model", arguments: argparse.Namespace) -> None:
 
     from attractorlab.cli import output
     from attractorlab.io.recording import as_array, read_signals
+    from attractorlab.recordings.following import follow
     from attractorlab.recordings.timeline import columns_for, stretches
-    from attractorlab.recordings.verdicts import follow
 
     file = Path(arguments.file)
     plot = options.plot_path(arguments, Path(f"{file.stem}-timeline.png"), [file, arguments.model])
@@ -78,7 +78,7 @@ def _label_file(model: "Model", arguments: argparse.Namespace) -> None:
 def _follow_input(model: "Model", arguments: argparse.Namespace) -> None:
     from attractorlab.cli import output
     from attractorlab.io.stream import read_stream
-    from attractorlab.recordings.verdicts import follow
+    from attractorlab.recordings.following import follow
 
     if arguments.plot:
         raise InputError("--plot needs a file, since samples from standard input are not kept")

@@ -3,12 +3,11 @@
 import math
 import warnings
 from collections.abc import Sequence
-from numbers import Real
 from typing import Any, Self
 
 import numpy as np
 import xarray as xr
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 from sklearn.base import OutlierMixin
 
 from attractorlab.checks.errors import InputError
@@ -19,13 +18,18 @@ from attractorlab.recordings.baselines import cutting
 from attractorlab.recordings.baselines.baseline import Baseline, fit_baseline
 from attractorlab.recordings.baselines.scoring import margins, series_scores
 from attractorlab.recordings.baselines.storing import baseline_in, baseline_variables
-from attractorlab.recordings.baselines.threshold import odd_recordings
+from attractorlab.recordings.baselines.threshold import (
+    checked_rate,
+    odd_recordings,
+    promise_in_words,
+    units_to_promise,
+)
 from attractorlab.recordings.collection import Collection
 from attractorlab.recordings.estimator import FingerprintEstimator
 from attractorlab.recordings.folds import group_numbers
+from attractorlab.recordings.reopening import reopened
 from attractorlab.reservoir.model import Reservoir
 
-LEAST_RATE, MOST_RATE = 0.001, 0.5
 # Of each length, this many windows are learnt from, or enough to expect this many false alarms.
 _WINDOWS, _ALARMS_SEEN = 300, 5
 _FEWER_WINDOWS, _SHORT = 120, 256  # for lengths that only short series fall back on
@@ -100,7 +104,7 @@ class NoveltyDetector(OutlierMixin, FingerprintEstimator):
         """Each channel is judged by itself, so it gets more of the nodes than in a classifier."""
         return super().draw_reservoir(round(math.sqrt(channels)))
 
-    def fit(self, X: Any, y: object = None, groups: ArrayLike | None = None) -> Self:
+    def fit(self, X: Any, y: object = None, groups: Any = None) -> Self:
         """Learn normal recordings.
 
         Parameters
@@ -118,7 +122,7 @@ class NoveltyDetector(OutlierMixin, FingerprintEstimator):
         NoveltyDetector
         """
         rate = checked_rate(self.false_alarms, "false_alarms")
-        recordings = self._training_set(X)
+        recordings = self._training_set(_with_gaps(X))
         signals = _signals(recordings)
         _check_enough(signals)
         numbers = (
@@ -131,7 +135,7 @@ class NoveltyDetector(OutlierMixin, FingerprintEstimator):
         signals, numbers = [signals[at] for at in order], numbers[order]
         self._adopt(recordings)
         self.baselines_: dict[int, Baseline] = {}
-        for length in cutting.window_lengths(recordings.lengths):
+        for length in cutting.window_lengths(recordings.lengths, units_to_promise(rate)):
             usual = _FEWER_WINDOWS if self.baselines_ and length < _SHORT else _WINDOWS
             windows = cutting.training_windows(
                 signals, length, max(usual, math.ceil(_ALARMS_SEEN / rate))
@@ -163,15 +167,8 @@ class NoveltyDetector(OutlierMixin, FingerprintEstimator):
 
     def promise(self) -> str:
         """What can be said of the false alarms, in words."""
-        asked, promised = self.false_alarms, self.promised_false_alarms_
-        basis = f"Held out {self.baselines_[self.window_].alarm.units} {self.held_out_} in turn"
-        if promised <= asked:
-            return f"{basis}: at most {100 * asked:.3g}% of normal data like them is called novel."
-        return (
-            f"{basis}: the threshold aims at {100 * asked:.3g}% false alarms, but so few can "
-            f"promise only {100 * promised:.2g}%, on data like them. To promise {100 * asked:.3g}% "
-            f"takes {math.ceil(1 / asked - 1 - 1e-9)} recordings, or groups if there are any."
-        )
+        basis = f"{self.baselines_[self.window_].alarm.units} {self.held_out_}"
+        return promise_in_words(basis, self.false_alarms, self.promised_false_alarms_)
 
     def window_filled_by(self, samples: int) -> int:
         """The longest of ``windows_`` that a series of so many samples can be judged at."""
@@ -199,7 +196,7 @@ class NoveltyDetector(OutlierMixin, FingerprintEstimator):
             The margin to the threshold, in about the standard deviations of normal recordings'
             scores. Higher is more normal, and below 0 is novel.
         """
-        signals = _signals(self._collect(X))
+        signals = _signals(self._collect(_with_gaps(X)))
         lengths = np.array([self.window_filled_by(signal.shape[1]) for signal in signals])
         scores = np.empty(len(signals))
         for length in np.unique(lengths).tolist():
@@ -242,13 +239,8 @@ class NoveltyDetector(OutlierMixin, FingerprintEstimator):
         self.probes_ = dataset["probes"].values
 
 
-def checked_rate(rate: Any, name: str) -> float:
-    if not isinstance(rate, Real) or not LEAST_RATE <= float(rate) <= MOST_RATE:
-        raise InputError(
-            f"{name} must be a share from {LEAST_RATE} to {MOST_RATE}, such as 0.05 for 5%, "
-            f"not {rate!r}"
-        )
-    return float(rate)
+def _with_gaps(X: Any) -> Any:
+    return [*map(reopened, X)] if isinstance(X, list | tuple) else X
 
 
 def _signals(recordings: Collection) -> list[NDArray[Any]]:
@@ -261,6 +253,6 @@ def _signals(recordings: Collection) -> list[NDArray[Any]]:
 def _check_enough(signals: list[NDArray[Any]]) -> None:
     if (total := sum(signal.shape[1] for signal in signals)) < _LEAST_IN_ALL:
         raise InputError(
-            f"a baseline needs {_LEAST_IN_ALL} samples in all, and a few hundred to be of use; "
-            f"X has {total}, in n_samples={len(signals)} series"
+            f"{total} samples in {len(signals)} series (n_samples={len(signals)}) are too few: a "
+            f"baseline needs {_LEAST_IN_ALL} samples, and a few hundred to be of use"
         )

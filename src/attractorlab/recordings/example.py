@@ -18,7 +18,12 @@ _LABELLED, _SAMPLES = 5, 2000
 NORMAL, _NORMAL_SAMPLES = 40, 1000
 STEP_AT, _RUN = 30_000, 50_000
 # The share by which flow B's damping falls, from one sample to another.
-FAULTS = ((0.01, 8000, 15_000), (0.05, 22_000, 29_000), (0.25, 36_000, 43_000))
+FAULTS = (
+    (0.02, 5000, 11_000),
+    (0.04, 16_000, 22_000),
+    (0.08, 27_000, 33_000),
+    (0.16, 38_000, 44_000),
+)
 SWITCH_EVERY = 5000
 
 
@@ -54,7 +59,7 @@ def _machine() -> dict[str, NDArray[np.float64]]:
     pace = 1 / (sampling.step * int(sampling.keep_every))
     flow = Flow(
         equations={"x": "y*z", "y": f"x-(1{falls})*y", "z": "1-x*y", "n": str(pace)},
-        start=[*SMALL_START, -sampling.lead_in - healthy],
+        start=[1, 1, 1, -sampling.lead_in - healthy],  # not the start of the labelled flow B
     )
     normal, run = np.split(integrate({"B": flow}, healthy + _RUN)[0], [healthy])
     recordings = enumerate(normal.reshape(NORMAL, -1), 1)

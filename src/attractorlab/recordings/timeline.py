@@ -1,21 +1,20 @@
 """A recording as labelled stretches."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 from itertools import chain, groupby
 from operator import attrgetter
 from typing import Any
 
-import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from attractorlab.checks.channels import MOST_CHANNELS_READ, unnamed
 from attractorlab.checks.errors import InputError
 from attractorlab.checks.series import channel_names, channel_values, stated_rate
 from attractorlab.io.recording import Recording
 from attractorlab.recordings.detector import NoveltyDetector
-from attractorlab.recordings.verdicts import Model, Verdict, follow
+from attractorlab.recordings.following import follow
+from attractorlab.recordings.reopening import kept_samples, reopened
+from attractorlab.recordings.verdicts import Model, Verdict
 
 
 def timeline(model: Model, recording: Any, window: int | None = None) -> pd.DataFrame:
@@ -51,10 +50,12 @@ def timeline(model: Model, recording: Any, window: int | None = None) -> pd.Data
     >>> al.timeline(detector, np.concatenate([normal[20_000:], other]))["label"].iloc[-1]
     'novel'
     """
-    whole, kept = _with_its_gaps(_as_recording(recording), recording)
+    whole, kept = _as_recording(reopened(recording)), kept_samples(recording)
     steps: Iterable[Verdict] = chain.from_iterable(follow(model, [whole], window))
     if kept is not None:
-        placed = (Verdict(*kept.searchsorted(step[:2]).tolist(), *step[2:]) for step in steps)
+        placed = (
+            Verdict._make([*kept.searchsorted(step[:2]).tolist(), *step[2:]]) for step in steps
+        )
         steps = (step for step in placed if step.start < step.stop)
     return pd.DataFrame(stretches(steps), columns=columns_for(model))
 
@@ -83,17 +84,3 @@ def _as_recording(series: Any) -> Recording:
     time = getattr(series, "coords", {}).get("time")
     seconds = time.values if time is not None and time.attrs.get("units") == "s" else None
     return Recording(name, values, names, stated_rate(series), seconds)
-
-
-def _with_its_gaps(recording: Recording, series: Any) -> tuple[Recording, NDArray[np.intp] | None]:
-    """The gaps that ``read_recording`` closed are opened, or the joins would look like faults."""
-    places = getattr(series, "coords", {}).get("sample")
-    if places is None or places.dims != ("time",) or not (np.diff(places) > 0).all():
-        return recording, None
-    kept = places.values - places.values[0]
-    values = np.full((len(recording.values), kept[-1] + 1), np.nan)
-    values[:, kept] = recording.values
-    seconds = recording.seconds
-    if seconds is not None:
-        seconds = np.interp(np.arange(values.shape[1]), kept, seconds)
-    return replace(recording, values=values, seconds=seconds), kept

@@ -10,7 +10,7 @@ LENGTHS = st.lists(st.integers(6, 3000), min_size=1, max_size=14).filter(lambda 
 @given(LENGTHS, st.integers(1, 4))
 def test_each_window_is_held_out_once_from_others_that_share_nothing_with_it(lengths, groups):
     signals = [np.zeros((1, length)) for length in lengths]
-    for length in cutting.window_lengths(np.array(lengths)):
+    for length in cutting.window_lengths(np.array(lengths), 19):
         windows = cutting.training_windows(signals, length, 300)
         units = cutting.held_out_units(windows, np.arange(len(lengths)) * groups // 14)[1]
         folds = list(cutting.folds(windows, units))

@@ -57,6 +57,7 @@ def draw_timeline(
         scores, ends = others.pop(0), _ends(steps)
         scores.plot(ends.mean(axis=1), steps["score"], color=BLACK, linewidth=0.8)
         scores.axhline(0, color=RED, linewidth=0.8, linestyle="--")
+        scores.set_ylim(bottom=min(-1, scores.get_ylim()[0]))
         scores.set_ylabel("score\n(novel below 0)")
     for axes, name, values in zip(others, shown["channel"].values, shown.values.T, strict=True):
         draw_trace(axes, shown["time"].values, values)

@@ -12,6 +12,7 @@ from attractorlab.checks.series import LEAST_LENGTH, MOST_MISSING, missing_sampl
 ENOUGH_WINDOWS = 10  # to measure a spread from; fewer recordings are cut to give this many
 _SLACK = 0.97  # a series this near a window's length has much the same fingerprint
 _SHORTER_BY, _SHORT_ENOUGH = 4, 128  # each further length costs a baseline, in time and in size
+_LONG_ENOUGH, _LONGEST_CUT = 256, 4096  # past these, more windows are worth more than longer ones
 _OVERLAP = 4  # windows over each sample, where recordings are too few to give enough otherwise
 _FOLDS, _FOLDS_OF_MANY, _MANY = 10, 4, 100  # windows, of which fewer folds can spare enough
 _PROBES = 2
@@ -25,10 +26,10 @@ class Windows(NamedTuple):
     starts: NDArray[np.intp]
 
 
-def window_lengths(lengths: NDArray[np.intp]) -> list[int]:
+def window_lengths(lengths: NDArray[np.intp], stretches: int) -> list[int]:
     """The lengths that get a baseline, longest first. A few short recordings do not set them."""
     usual = int(np.quantile(lengths, 0.1, method="lower"))
-    cut = usual if len(lengths) >= ENOUGH_WINDOWS else _cut_length(lengths)
+    cut = usual if len(lengths) >= ENOUGH_WINDOWS else _cut_length(lengths, stretches)
     found = [max(LEAST_LENGTH, cut)]
     while found[-1] > min(_SHORT_ENOUGH, lengths.min() // 2):
         if found[-1] // _SHORTER_BY < LEAST_LENGTH:
@@ -37,10 +38,12 @@ def window_lengths(lengths: NDArray[np.intp]) -> list[int]:
     return found
 
 
-def _cut_length(lengths: NDArray[np.intp]) -> int:
-    """The longest window of which the recordings hold enough."""
+def _cut_length(lengths: NDArray[np.intp], stretches: int) -> int:
+    """The longest window of which they hold enough. A lone one gives ``stretches`` if it can."""
     cuts = np.sort((lengths[:, None] // np.arange(1, ENOUGH_WINDOWS + 1)).ravel())
-    return int(min(cuts[-ENOUGH_WINDOWS], np.median(lengths)))
+    of_lone = lengths[0] // stretches if len(lengths) == 1 else 0
+    most = of_lone if of_lone >= _LONG_ENOUGH else np.median(lengths)
+    return int(min(cuts[-ENOUGH_WINDOWS], most, _LONGEST_CUT))
 
 
 def least_to_fill(window: int) -> int:

@@ -1,14 +1,18 @@
 """From the scores of held-out normal data to a threshold, and what can be promised of it."""
 
-from typing import NamedTuple
+import math
+from numbers import Real
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import stdtrit
 
+from attractorlab.checks.errors import InputError
 from attractorlab.recordings.baselines.cutting import ENOUGH_WINDOWS
 from attractorlab.recordings.baselines.scoring import series_scores
 
+LEAST_RATE, MOST_RATE = 0.001, 0.5
 _ODD = 7.0  # standard deviations
 
 
@@ -17,6 +21,30 @@ class Alarm(NamedTuple):
     series_threshold: float  # the same, unless enough recordings were seen that have several
     promised: float
     units: int
+
+
+def checked_rate(rate: Any, name: str) -> float:
+    if not isinstance(rate, Real) or not LEAST_RATE <= float(rate) <= MOST_RATE:
+        raise InputError(
+            f"{name} must be a share from {LEAST_RATE} to {MOST_RATE}, such as 0.05 for 5%, "
+            f"not {rate!r}"
+        )
+    return float(rate)
+
+
+def units_to_promise(rate: float) -> int:
+    return math.ceil(1 / rate - 1 - 1e-9)
+
+
+def promise_in_words(held_out: str, asked: float, promised: float) -> str:
+    basis, rate = f"Held out {held_out} in turn", f"{100 * asked:.3g}%"
+    if promised <= asked:
+        return f"{basis}: at most {rate} of normal data like them is called novel."
+    return (
+        f"{basis}: the threshold aims at {rate} false alarms, but so few can promise only "
+        f"{100 * promised:.2g}%, on data like them. To promise {rate} takes "
+        f"{units_to_promise(asked)} recordings, or groups if there are any."
+    )
 
 
 def fit_alarm(
