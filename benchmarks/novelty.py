@@ -111,7 +111,7 @@ def _machines(random: np.random.Generator, count: int, each: int) -> np.ndarray:
     return np.vstack([gain * _noise(random, each, 128, memory) for memory, gain in kinds])
 
 
-def false_alarm_rows(draws: int = 10, tested: int = 200) -> Iterator[Row]:
+def false_alarm_rows(draws: int = 20, tested: int = 200) -> Iterator[Row]:
     random = stream(0, "false alarms")
 
     def row(name: str, rate: float, make: Callable, *shapes: tuple, groups: object = None) -> Row:
