@@ -21,14 +21,13 @@ from attractorlab.fingerprints.kernels.gram_sums import (
     fill_block,
     fill_lead_ins,
 )
-from attractorlab.reservoir.driver import WIDE, WIDEST, Circuit, Driver, lane_batches, width_for
+from attractorlab.reservoir.driver import WIDEST, Circuit, Driver, lane_batches, width_for
 from attractorlab.reservoir.model import Reservoir
 
 # A long signal fills the lanes with pieces of this many rows, each led in by the samples before it.
 PIECE, LEAD_IN = 4096, 32
 _BLOCK = 64
 _ENTRIES_A_TASK, _TASKS_HELD = 2**17, 16
-_FEW_NODES = 16  # up to here the widest pass still fits the cache
 
 
 class Joined(NamedTuple):
@@ -99,13 +98,12 @@ def packed_grams(
     places = ((tile * TILE + row % TILE) * TILE + column % TILE).astype(np.uintp)
     grams = np.zeros((matrices, len(places)))
     circuit, steps = reservoir.circuit, np.array(delays, np.intp)
-    width = WIDEST if reservoir.nodes <= _FEW_NODES else WIDE
     # Fewer where the pieces are long, so that every core gets some.
     share = _ENTRIES_A_TASK // max(len(places), int(rows.mean()) if len(rows) else 0)
-    tasks = lane_batches(len(of), width * max(1, share // width))
+    tasks = lane_batches(len(of), WIDEST * max(1, share // WIDEST))
 
     def run(task: slice) -> NDArray[np.float64]:
-        batches = [pieces[task][batch] for batch in lane_batches(len(pieces[task]), width)]
+        batches = [pieces[task][batch] for batch in lane_batches(len(pieces[task]), WIDEST)]
         return _lane_sums(circuit, signals, steps, batches)
 
     for at in range(0, len(tasks), _TASKS_HELD):
