@@ -17,6 +17,7 @@ _LEAST_FALL = 0.01  # as a share of the squared error
 # Offsets drift and timing slips, so neither is used where the rest makes next to no errors, and
 # an offset must put this share of the recordings right.
 _NO_ERRORS, _OFFSET_MUST_SAVE = 0.005, 0.03
+_LONE_OFFSET_MUST_SAVE = 0.2  # the halves of a lone recording share its offset, whatever its cause
 _SHARPNESS = 3.0  # times the usual slope, so that a sum of probabilities is close to a count
 _MOST_EXAMPLES, _LEAST_OF_A_CLASS = 256, 6
 _MOST_PARTS = 12  # shorter windows of a lone recording are confused for their shortness
@@ -40,12 +41,13 @@ def choose_weights(
     weights = {name: choices[0] for name, choices in _CHOICES.items()}
     candidates = [name for name in _CHOICES if name in columns]
     classes, folds, lengths = (each[examples.recordings] for each in (classes, folds, lengths))
-    is_used = examples.judged
+    is_used, must_save = examples.judged, _OFFSET_MUST_SAVE
     if (folds == NOT_TESTED).all():
         # With one recording a class, its halves are held out in turn. They share no course.
         is_used = (examples.lengths < lengths) & (examples.lengths * _MOST_PARTS >= lengths)
         folds = (2 * examples.starts + examples.lengths > lengths).astype(np.intp)
         candidates.remove("course")
+        must_save = _LONE_OFFSET_MUST_SAVE
     rows = _some_of_each(np.flatnonzero(is_used), classes).astype(np.intp)
     points, classes, folds = examples.points[rows], classes[rows], folds[rows]
     if not (held := folds != NOT_TESTED).any():
@@ -72,7 +74,7 @@ def choose_weights(
         for weight in _CHOICES[name][1:]:
             tried = start + (weight - _CHOICES[name][0]) * own
             new_error, new_wrong = errors(tried)
-            is_enough = name != "offset" or new_wrong < wrong - _OFFSET_MUST_SAVE
+            is_enough = name != "offset" or new_wrong < wrong - must_save
             if new_error < (1 - _LEAST_FALL) * error and is_enough:
                 weights[name], squares, error, wrong = weight, tried, new_error, new_wrong
     return weights
