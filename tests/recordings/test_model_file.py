@@ -116,3 +116,22 @@ def test_a_model_of_format_1_can_be_saved_again(tmp_path):
     stored.save(tmp_path / "model.nc")
     again = al.load_model(tmp_path / "model.nc")
     np.testing.assert_array_equal(again.predict_proba(X), stored.predict_proba(X))
+
+
+def test_damage_that_would_crash_hdf5_is_refused_before_it_is_opened(fitted, tmp_path):
+    fitted.save(path := tmp_path / "model.nc")
+    whole = path.read_bytes()
+    for at in range(0, 32_768, 1024):
+        if any(whole[at : at + 1024]):
+            path.write_bytes(whole[:at] + bytes(1024) + whole[at + 1024 :])
+            with pytest.raises(al.InputError, match="is damaged"):
+                al.load_model(path)
+
+
+def test_a_fingerprint_of_format_1_serves_a_model_of_that_format_only():
+    """The file was written by version 0.1.0, and is never made again."""
+    stored = al.load_model(Path(__file__).with_name("model_format_1.nc"))
+    saved = xr.load_dataset(Path(__file__).with_name("fingerprint_format_1.nc"))
+    assert stored.predict_proba([saved])[0, 0] == pytest.approx(0.98098, abs=1e-3)
+    with pytest.raises(al.InputError, match="series 1: is a fingerprint of format 1"):
+        Classifier(**stored.get_params()).fit([saved, saved], [0, 1])

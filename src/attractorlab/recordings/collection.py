@@ -9,6 +9,7 @@ import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
+from attractorlab.checks.errors import InputError
 from attractorlab.checks.series import (
     LEAST_LENGTH,
     GapWarning,
@@ -20,7 +21,8 @@ from attractorlab.checks.series import (
     missing_samples,
 )
 from attractorlab.fingerprints.fingerprint import BLOCKS, Fingerprints, fingerprints, joined
-from attractorlab.recordings.saved_fingerprint import check_signature, fingerprints_in
+from attractorlab.recordings.format_1 import FORMAT_1_BLOCKS
+from attractorlab.recordings.saved_fingerprint import check_signature, fingerprints_in, is_format_1
 from attractorlab.recordings.windows import Window, all_windows, cut_out
 from attractorlab.reservoir.model import Reservoir
 
@@ -47,6 +49,7 @@ class Collection(NamedTuple):
     channels: list[str]  # "" where they have no names
     missing: int = 0
     rate: float | None = None
+    outdated: str = ""  # the name of a fingerprint of format 1, if there is one
     remembers: bool = False  # keeps what it measures, for when it is fitted several times
 
     @classmethod
@@ -66,7 +69,7 @@ class Collection(NamedTuple):
         items: list[NDArray[Any] | None] = []
         measured: list[Measured] = []
         signatures: dict[str, str] = {}
-        lengths, missing = [], 0
+        lengths, missing, outdated = [], 0, ""
         listed = as_list(X, channels or ())
         if len(listed) > 1 and _is_plain_array(X):  # all pass the checks if the first does
             first = cls.of(listed[:1], reservoir_for, channels, least, rate)
@@ -78,6 +81,7 @@ class Collection(NamedTuple):
             name, rate = f"series {index}", agreed_rate(series, rate, f"series {index}")
             if isinstance(series, xr.Dataset):
                 found = fingerprints_in(series, name, channels)
+                outdated = name if is_format_1(series) else outdated
                 signatures.setdefault(series.attrs["signature"], name)
                 count, length = found.level.shape[1], int(series.attrs["samples"])
                 check_length(length, name, least)
@@ -98,7 +102,14 @@ class Collection(NamedTuple):
         if missing:
             warnings.warn(f"{missing} missing samples (NaN) were left out", GapWarning, 4)
         return cls(
-            reservoir, items, measured, np.array(lengths), [*(channels or ())], missing, rate
+            reservoir,
+            items,
+            measured,
+            np.array(lengths),
+            [*(channels or ())],
+            missing,
+            rate,
+            outdated,
         )
 
     @classmethod
@@ -116,6 +127,11 @@ class Collection(NamedTuple):
 
     def measure(self, windows: Sequence[Sequence[Window]], blocks: Sequence[str]) -> Fingerprints:
         """The fingerprints, in order, of these windows of each recording."""
+        if self.outdated and not {*blocks} <= FORMAT_1_BLOCKS:
+            raise InputError(
+                f"{self.outdated}: is a fingerprint of format 1, which serves only models of that "
+                "format. Take it again from the signal"
+            )
         asked = [(at, window) for at, some in enumerate(windows) for window in some]
         measured = self.measured if self.remembers else [known.copy() for known in self.measured]
         if new := [(at, window) for at, window in asked if window not in measured[at]]:

@@ -1,15 +1,34 @@
-"""A classifier saved in format 1, laid out as one is today."""
+"""Classifiers and fingerprints saved in format 1, laid out as they are today."""
 
 import json
 
 import numpy as np
 import xarray as xr
 
+from attractorlab.fingerprints.course import SKETCH
+from attractorlab.fingerprints.relations import band_count
 from attractorlab.fingerprints.spectrum import FREQUENCIES
 from attractorlab.fingerprints.views import VIEWS
 from attractorlab.recordings.standard import Standard
 
 _VIEWS = VIEWS[:8]
+FORMAT_1_BLOCKS = {*(view.block for view in _VIEWS), "spectrum", "amplitudes", "size"}
+# What the signature of a fingerprint held, beside the reservoir.
+FORMAT_1_CONTENTS = "({})".format(
+    ", ".join(f"View({kind=}, {scale=}, {phases=})" for kind, scale, phases, _ in _VIEWS)
+)
+
+
+def fingerprint_from_format_1(dataset: xr.Dataset) -> xr.Dataset:
+    """With zeros for what it lacks, so it serves only a model of FORMAT_1_BLOCKS."""
+    zeros = xr.zeros_like(dataset["rows"].isel(view=0, drop=True))
+    channels = dataset.sizes["channel"]
+    dataset = dataset.drop_vars("view").pad(view=(0, len(VIEWS) - len(_VIEWS)), constant_values=0)
+    return dataset.assign(
+        level=zeros,
+        sketch=zeros.expand_dims(block=SKETCH, axis=2),
+        relations=zeros.expand_dims({"other": channels, "band": band_count(channels)}, axis=[2, 3]),
+    )
 
 
 def from_format_1(dataset: xr.Dataset) -> xr.Dataset:

@@ -13,6 +13,7 @@ from attractorlab.checks.errors import InputError
 from attractorlab.checks.series import channel_names, missing_samples
 from attractorlab.fingerprints.fingerprint import BLOCKS, Fingerprints, fingerprints
 from attractorlab.fingerprints.views import VIEWS
+from attractorlab.recordings.format_1 import FORMAT_1_CONTENTS, fingerprint_from_format_1
 from attractorlab.recordings.windows import all_windows, cut_out
 from attractorlab.reservoir.model import Reservoir
 
@@ -27,14 +28,14 @@ _LAYOUT = {
 }
 
 
-def _signature(reservoir: Reservoir) -> str:
+def _signature(reservoir: Reservoir, contents: str = repr(BLOCKS)) -> str:
     """What two fingerprints must share to be comparable."""
     weights = np.vstack([reservoir.A, reservoir.W, *reservoir.parameters.values()])
-    return hashlib.sha256(weights.astype("<f4").tobytes() + repr(BLOCKS).encode()).hexdigest()[:16]
+    return hashlib.sha256(weights.astype("<f4").tobytes() + contents.encode()).hexdigest()[:16]
 
 
 def check_signature(signature: str, reservoir: Reservoir, name: str) -> None:
-    if signature != _signature(reservoir):
+    if signature not in (_signature(reservoir), _signature(reservoir, FORMAT_1_CONTENTS)):
         raise InputError(f"{name}: is not a fingerprint from these nodes and this seed")
 
 
@@ -68,10 +69,15 @@ def fingerprint_dataset(
     )
 
 
+def is_format_1(dataset: xr.Dataset) -> bool:
+    return "sketch" not in dataset
+
+
 def fingerprints_in(dataset: xr.Dataset, name: str, channels: Sequence[str] | None) -> Fingerprints:
     """With the given channels, in that order."""
-    if "signature" not in dataset.attrs or not {*_LAYOUT} <= {*dataset.variables}:
-        raise InputError(f"{name}: is not a fingerprint from this version; take it again")
+    if "signature" not in dataset.attrs or "rows" not in dataset:
+        raise InputError(f"{name}: is a dataset, but not a fingerprint")
+    dataset = fingerprint_from_format_1(dataset) if is_format_1(dataset) else dataset
     count = dataset.sizes["channel"]
     if channels:
         order = match_channels(name, channels, channel_names(dataset) or [""] * count)
