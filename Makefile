@@ -8,7 +8,7 @@ SNAKEMAKE = $(BIN)/python -m snakemake --cores $(CORES) $(ARGS)
 # Snakemake keeps only its last --configfile.
 $(if $(findstring --configfile,$(ARGS)),$(error Give config files as CONFIG=file.yaml, not in ARGS))
 
-.PHONY: paper quick extended test test-slow lint bench
+.PHONY: paper quick extended test test-slow test-lowest lint bench
 
 paper: .venv/installed
 	@$(SNAKEMAKE) $(if $(CONFIG),--configfile $(CONFIG))
@@ -22,12 +22,18 @@ test: .venv/installed-dev
 test-slow: .venv/installed-dev
 	$(BIN)/python -m pytest -m slow -n 2 --dist loadgroup $(ARGS)
 
+test-lowest: .venv/installed
+	$(PYTHON) -m venv .venv/lowest
+	sed -n '/^dependencies/,/^]/s/^ *"\(.*\)>=\(.*\)",$$/\1==\2/p' pyproject.toml > .venv/lowest/bounds.txt
+	.venv/lowest/bin/python -m pip install --quiet -r .venv/lowest/bounds.txt -e '.[dev]'
+	.venv/lowest/bin/python -m pytest -n auto --dist loadgroup $(ARGS)
+
 lint: .venv/installed-dev
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/snakefmt --check Snakefile workflow
+	$(BIN)/snakefmt --check Snakefile workflow examples
 	$(BIN)/python -m snakemake --lint --configfile workflow/configs/extended.yaml
 
 bench: .venv/installed-bench
