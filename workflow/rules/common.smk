@@ -1,4 +1,4 @@
-# What every rule file may use: cfg, results, figures, key, stage_command and environment.
+# What the rules share: cfg, results, figures, key, stage_command and environment.
 
 import json
 import sys

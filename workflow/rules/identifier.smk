@@ -1,16 +1,7 @@
 # The study of a better identifier, beside the paper's methods on short and noisy sections.
 
-from attractorlab.config.arguments import score_arguments
-from attractorlab.config.variants import varied
 
-
-def identifier_arguments(wildcards):
-    changes = {
-        "reservoir.readout.transient": cfg.identifier.transient,
-        "signals.noise": wildcards.noise,
-    }
-    arguments = score_arguments(varied(cfg, changes), features=True)
-    return arguments | dict(length=int(wildcards.length))
+include: "inputs/identifier.smk"
 
 
 rule identifier_score:

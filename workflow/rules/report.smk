@@ -1,8 +1,7 @@
 # The table of claims, and the report.
 
-import os
 
-papers = expand(f"{results}/cache/claims/{{paper}}.nc", paper=["carroll", "li_nara"])
+include: "inputs/report.smk"
 
 
 rule claims:
@@ -39,17 +38,6 @@ rule published:
         rules.experiments.input,
         rules.targets.input,
         rules.recordings.input,
-
-
-def report_settings(wildcards):
-    documented = {name: getattr(rules, name).rule.docstring for name in key_makers}
-    return dict(
-        templates=sorted(project.glob("workflow/report/*.*")),
-        method_pages=[project / "docs/identification.md", project / "docs/tracking.md"],
-        config=cfg.model_dump(mode="json"),
-        published=[os.path.relpath(file, results) for file in rules.published.input],
-        rule_words={name: (text or name).partition("\n")[0] for name, text in documented.items()},
-    )
 
 
 rule html_report:

@@ -1,19 +1,11 @@
 # Your own targets: each one's success grid, sample chases and figure.
 
-import re
 
-from attractorlab.caching.keys import safe_name
-
-target_names = {safe_name(name): name for name in cfg.tracking.targets}
+include: "inputs/targets.smk"
 
 
 wildcard_constraints:
     target="|".join(map(re.escape, target_names)) or "(?!)",
-
-
-def own_target(wildcards):
-    name = target_names[wildcards.target]
-    return dict(name=name, path=cfg.tracking.targets[name], rules=cfg.tracking.chase)
 
 
 rule target_grid:

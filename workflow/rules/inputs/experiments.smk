@@ -1,0 +1,53 @@
+# The input functions of experiments.smk.
+
+from attractorlab.caching.keys import safe_name, stage_hash
+from attractorlab.experiments.design import design
+from attractorlab.experiments.points import MEASURES, batches
+from attractorlab.experiments.robustness import carroll_variants, li_nara_variants
+
+
+def batched(points):
+    return batches(points, lambda point, before: point_cost(point, before)[1])
+
+
+with plain_errors():
+    experiment_named = {safe_name(name): name for name in cfg.experiments}
+    designs = {stem: design(cfg, name) for stem, name in experiment_named.items()}
+    variants = (
+        [[*carroll_variants(cfg)], [*li_nara_variants(cfg)]] if cfg.studies.robustness else []
+    )
+    variant_points = [variant.point for paper in variants for variant in paper]
+    batches_of = {stem: batched(laid_out.points) for stem, laid_out in designs.items()}
+    variant_batches = batched(variant_points)
+batch_named = {
+    name: points
+    for made in (*batches_of.values(), variant_batches)
+    for name, points in made.items()
+}
+
+
+def batch_files(names):
+    return expand(f"{results}/cache/batches/{{batch}}.nc", batch=list(names))
+
+
+def batch_inputs(wildcards):
+    measure = MEASURES[batch_named[wildcards.batch][0].measure]
+    return {name: f"{results}/identification/{name}.nc" for name in measure.inputs}
+
+
+def batch_settings(wildcards):
+    points = batch_named[wildcards.batch]
+    stage = MEASURES[points[0].measure].stage
+    return dict(
+        stage=stage,
+        points={point.name: point.arguments for point in points},
+        # The hash brings the measure's own code into the key.
+        cache=f"{results}/cache/points/{stage_hash(stage)}",
+    )
+
+
+def experiment_settings(wildcards):
+    name, (axes, points) = experiment_named[wildcards.experiment], designs[wildcards.experiment]
+    return dict(
+        name=name, measure=points[0].measure, axes=axes, points=[point.name for point in points]
+    )
