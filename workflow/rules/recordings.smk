@@ -32,26 +32,22 @@ def reading_mb(size):
     return 550 + min(12 * size, 1500 + 6 * size)
 
 
-def recording_fingerprint_cost(wildcards):
-    size = FILE_MB[LARGE_FILES[wildcards.recording]]
+def recording_fingerprint_cost(size):
     return reading_mb(size), 4 + 1.5 * size
 
 
-def recordings_model_cost(wildcards):
-    small = sum(size for size in FILE_MB.values() if size <= LARGE_MB)
-    kept = 6 * small + 12 * len(LARGE_FILES) + 0.3 * len(ENTRIES)
-    return reading_mb(max(FILE_MB.values())) + kept, 5 + 0.4 * small + 0.01 * len(ENTRIES)
+def recordings_model_cost(sizes, large_mb):
+    small = [size for size in sizes if size <= large_mb]
+    kept = 6 * sum(small) + 12 * (len(sizes) - len(small)) + 0.3 * len(sizes)
+    return reading_mb(max(sizes)) + kept, 5 + 0.4 * sum(small) + 0.01 * len(sizes)
 
 
-def recordings_sweep_cost(wildcards):
-    windows = max(len(ENTRIES), min(400, len(ENTRIES) * SWEEPS.windows))
+def recordings_sweep_cost(sizes, points):
+    sweeps = cfg.recording_sweeps
+    windows = max(len(sizes), min(400, len(sizes) * sweeps.windows))
     # The excerpts hold no more than the files do, at two bytes a value, nor than 64 channels.
-    excerpts_mb = min(4 * sum(FILE_MB.values()), 64 * 8e-6 * windows * max(SWEEPS.lengths))
-    points = len(SWEPT_VALUES[wildcards.over])
-    return (
-        600 + 0.6 * windows + 3 * excerpts_mb,
-        4 + points * (0.01 * windows + 0.05 * excerpts_mb),
-    )
+    excerpts_mb = min(4 * sum(sizes), 64 * 8e-6 * windows * max(sweeps.lengths))
+    return 600 + 0.6 * windows + 3 * excerpts_mb, 4 + points * (0.01 * windows + 0.05 * excerpts_mb)
 
 
 wildcard_constraints:
@@ -76,7 +72,9 @@ rule recording_fingerprint:
     conda:
         environment
     resources:
-        **needs(recording_fingerprint_cost),
+        **needs(
+            lambda wildcards: recording_fingerprint_cost(FILE_MB[LARGE_FILES[wildcards.recording]])
+        ),
     params:
         command=stage_command,
     shell:
@@ -108,7 +106,7 @@ rule recordings_model:
     conda:
         environment
     resources:
-        **needs(recordings_model_cost),
+        **needs(lambda wildcards: recordings_model_cost(FILE_MB.values(), LARGE_MB)),
     params:
         command=stage_command,
     shell:
@@ -135,7 +133,11 @@ rule recordings_sweep:
     conda:
         environment
     resources:
-        **needs(recordings_sweep_cost),
+        **needs(
+            lambda wildcards: recordings_sweep_cost(
+                FILE_MB.values(), len(SWEPT_VALUES[wildcards.over])
+            )
+        ),
     params:
         command=stage_command,
     shell:
