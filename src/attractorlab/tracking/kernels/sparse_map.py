@@ -2,7 +2,8 @@
 
 A neuron's weights are written in signed binary digits, a third of which are not zero. Each digit
 puts its input, or that input's negation, into one column of a long addition. Full adders reduce
-the columns in turn, and the last column's bit says whether the neuron fires.
+the columns in turn, and the last column's bit says whether the neuron fires. Two adders pass their
+carries straight to a third, in the next column, so that only its carry goes through memory.
 """
 
 from typing import Any
@@ -11,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from attractorlab.compiled import lanes
-from attractorlab.compiled.kernel import kernel
+from attractorlab.compiled.kernel import inlined, kernel
 from attractorlab.tracking.kernels.bits import BITS, IN_ORDER
 from attractorlab.tracking.kernels.planes import BLOCK, LANES, filled, from_planes, to_planes
 from attractorlab.tracking.packing import Packed, Rows, places, word_count
@@ -23,7 +24,7 @@ _AT_ONCE = 200  # neurons whose circuits are laid out together, which bounds the
 class SparseMap:
     """From whole-number ``weights`` (neuron, neuron) and each neuron's ``inputs`` (neuron, r).
 
-    The planes are the state, its negation, zeros, ones, and two banks that take turns at carries.
+    The planes are the state, its negation, zeros, ones, and one neuron's stored carries.
     """
 
     def __init__(self, weights: NDArray[np.int32], inputs: NDArray[Any]) -> None:
@@ -38,74 +39,89 @@ class SparseMap:
         constant = (offset + 2 ** columns[-1])[:, None] >> columns & 1
         digits = plus | minus
         terms = constant + np.transpose([(digits >> c & 1).sum(axis=1) for c in columns])
-        carries, adders = np.zeros_like(terms), np.empty_like(terms)
+        # A column's sum starts from one operand, or from the carry of an odd pair before it.
+        # The others come in pairs, and each two pairs store a carry for the column after next.
+        carries, padding, pairs = (np.zeros_like(terms) for _ in range(3))
         for column in columns:
-            carries[:, column] = adders[:, column - 1] if column else 0
-            adders[:, column] = (terms[:, column] + carries[:, column]) // 2
-        zeros, ones, bank = 2 * bits, 2 * bits + 1, np.arange(adders.max())
-        banks = ones + 1 + len(bank) * np.arange(2)
-        size = LANES * int(banks[1] + len(bank))
+            carries[:, column] = pairs[:, column - 2] // 2 if column > 1 else 0
+            count = terms[:, column] + carries[:, column] + pairs[:, column - 1] % 2
+            pairs[:, column], padding[:, column] = count // 2, 1 - count % 2
+        zeros, ones, nth = 2 * bits, 2 * bits + 1, np.arange(carries.max())
+        stored = ones + 1 + carries.cumsum(axis=1) - carries
+        size = LANES * int(ones + 1 + (pairs // 2).sum(axis=1).max())
         kind = np.uint16 if size < 2**16 else np.uint32
 
         def operands(some: slice) -> NDArray[Any]:
-            """n adders take 2n + 1 planes. Carries come last, having had time to be stored."""
+            """Carries come last, having had time to be stored."""
             bit = 1 << columns[:, None]
             plain = place.astype(kind)[inputs[some, None]]
             sources: list[tuple[Any, Any]] = [
-                (zeros, (terms + carries)[some, :, None] % 2 == 0),
+                (zeros, padding[some, :, None] == 1),
                 (ones, constant[some, :, None] == 1),
                 (
                     plain + kind(bits) * (minus[some, None] & bit != 0),
                     digits[some, None] & bit != 0,
                 ),
-                (banks[(columns[:, None] + 1) % 2] + bank, bank < carries[some, :, None]),
+                (stored[some, :, None] + nth, nth < carries[some, :, None]),
             ]
             planes = [np.broadcast_to(np.asarray(p, kind), taken.shape) for p, taken in sources]
             return np.concatenate(planes, 2)[np.concatenate([taken for _, taken in sources], 2)]
 
         parts = [operands(slice(n, n + _AT_ONCE)) for n in range(0, len(inputs), _AT_ONCE)]
-        circuit = (LANES * np.concatenate(parts), adders.astype(np.uint16))
-        self._circuit = (*circuit, LANES * place, LANES * banks, size)
+        # The kernel looks one operand ahead.
+        circuit = LANES * np.concatenate([*parts, np.zeros(1, kind)])
+        self._circuit = (circuit, pairs.astype(np.uint16), LANES * place, size)
 
     def __call__(self, states: Packed, rows: Rows, following: Packed) -> None:
         """Write the successors of ``states[rows]`` into ``following``."""
         _step(states, rows, following, *self._circuit)
 
 
+@inlined
+def _add_two(bit: Any, a: Any, unlike: Any) -> Any:
+    """The sum and carry of ``bit`` and two planes, given as one of them and where they differ."""
+    return bit ^ unlike, a ^ (unlike & (a ^ bit))
+
+
 @kernel
 def _step(
-    states: Any,
-    rows: Any,
-    following: Any,
-    operands: Any,
-    adders: Any,
-    outputs: Any,
-    banks: Any,
-    size: int,
+    states: Any, rows: Any, following: Any, operands: Any, pairs: Any, outputs: Any, size: int
 ) -> None:
     negated = states.shape[1] * BITS * LANES
     planes, firing, ones = np.empty(size, np.uint64), np.empty(negated, np.uint64), filled(_ALL)
     lanes.store(planes, 2 * negated, ones ^ ones)
     lanes.store(planes, 2 * negated + LANES, ones)
+    # The stride is no constant, which keeps LLVM from unrolling loops too short to gain by it.
+    one, two, three, four = np.uint64(1), np.uint64(2), np.uint64(3), np.uint64(4 * min(size, 1))
     for first in range(0, len(rows), BLOCK):
         to_planes(states, rows, first, planes, IN_ORDER)
         for at in range(0, negated, LANES):
             lanes.store(planes, negated + at, lanes.load(planes, at, ones) ^ ones)
             lanes.store(firing, at, ones ^ ones)
-        # The stride is no constant, which keeps LLVM from unrolling loops too short to gain by it.
-        read, one, two = np.uint64(0), np.uint64(1), np.uint64(len(banks))
-        for neuron in range(len(adders)):
-            bit, bank, other_bank = ones, banks[0], banks[1]
-            for column in range(adders.shape[1]):
-                bit, carry = lanes.load(planes, operands[read], ones), bank
-                read += one
-                end = read + two * adders[neuron, column]
+        end = np.uint64(0)
+        for neuron in range(len(pairs)):
+            bit = upper = lanes.load(planes, operands[end], ones)
+            following_read, stored = end + one, 2 * (negated + LANES)
+            for column in range(pairs.shape[1]):
+                bit, read = upper, following_read
+                end = read + two * pairs[neuron, column]
+                if pairs[neuron, column] & 1:
+                    a = lanes.load(planes, operands[read], ones)
+                    b = lanes.load(planes, operands[read + one], ones)
+                    bit, upper = _add_two(bit, a, a ^ b)
+                    read, following_read = read + two, end
+                else:
+                    upper, following_read = lanes.load(planes, operands[end], ones), end + one
                 while read < end:
                     a = lanes.load(planes, operands[read], ones)
                     b = lanes.load(planes, operands[read + one], ones)
-                    unlike = a ^ b
-                    lanes.store(planes, carry, a ^ (unlike & (a ^ bit)))
-                    bit, carry, read = bit ^ unlike, carry + LANES, read + two
-                bank, other_bank = other_bank, bank
+                    c = lanes.load(planes, operands[read + two], ones)
+                    d = lanes.load(planes, operands[read + three], ones)
+                    # Where each of the two carries differs from the sum between the adders.
+                    between = bit ^ (a ^ b)
+                    early, late = (a ^ b) | (a ^ bit), (c ^ d ^ ones) & (c ^ between)
+                    upper, carry = _add_two(upper, early ^ between, early ^ late)
+                    lanes.store(planes, stored, carry)
+                    bit, stored, read = between ^ (c ^ d), stored + LANES, read + four
             lanes.store(firing, outputs[neuron], bit)
         from_planes(firing, following, first)
