@@ -74,7 +74,7 @@ class Wiring:
         circuit = cache(lambda: SparseMap(self._weights, self.choices[0, :, :connectivity]))
         tables = cache(lambda: self._columns.tables(connectivity))
         # So many states take as long one by one as a whole block takes through the circuit.
-        few = np.zeros(280 * (connectivity + 10) // len(self._weights), np.int64)
+        few = np.zeros(120 * (connectivity + 10) // len(self._weights), np.int64)
 
         def step(states: Packed, rows: Rows, following: Packed) -> None:
             if len(rows) <= len(few):

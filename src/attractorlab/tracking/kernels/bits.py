@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, types
+from numpy.typing import NDArray
 
 from attractorlab.compiled.cpu import NATIVE
 from attractorlab.compiled.lanes import Vector, intrinsic, widened
@@ -13,9 +14,15 @@ from attractorlab.compiled.machine_code import spread
 BITS = 64
 _HAS_MASK_REGISTERS = NATIVE == 8
 IN_ORDER = np.arange(BITS)
-# The bit that ``add_where`` tests for each lane. Without mask registers, it is one that lies in
-# the lane when the word is repeated, which spares a shuffle.
-BIT_OF_LANE = IN_ORDER if _HAS_MASK_REGISTERS else IN_ORDER % 4 * 16 + IN_ORDER // 4
+
+
+def bit_of_lane(bitwidth: int) -> NDArray[np.int_]:
+    """The bit that ``add_where`` tests for each lane of this width.
+
+    Without mask registers, it lies in the lane when the word is repeated, which spares a shuffle.
+    """
+    across = BITS // bitwidth
+    return IN_ORDER if _HAS_MASK_REGISTERS else IN_ORDER % across * bitwidth + IN_ORDER // across
 
 
 def _vector(bitwidth: int, count: int = BITS) -> ir.VectorType:
@@ -27,21 +34,22 @@ def _call(builder: Any, name: str, result: Any, *values: Any) -> Any:
     return builder.call(cgutils.get_or_insert_function(builder.module, declared, name), values)
 
 
-def _flags(builder: Any, word: Any) -> Any:
+def _flags(builder: Any, word: Any, bitwidth: int) -> Any:
     if _HAS_MASK_REGISTERS:
         return builder.bitcast(word, _vector(1))
-    copies = builder.bitcast(spread(builder, word, BITS // 4), _vector(16))
-    own_bit = _vector(16)([1 << bit % 16 for bit in BIT_OF_LANE.tolist()])
+    copies = builder.bitcast(spread(builder, word, bitwidth), _vector(bitwidth))
+    own_bit = _vector(bitwidth)([1 << bit % bitwidth for bit in bit_of_lane(bitwidth).tolist()])
     return builder.icmp_unsigned("==", builder.and_(copies, own_bit), own_bit)
 
 
 @intrinsic
 def add_where(_: Any, sums: Any, word: Any, term: Any) -> Any:
-    """``term`` added to the lanes whose bit, by BIT_OF_LANE, is set."""
+    """``term`` added to the lanes whose bit, by ``bit_of_lane``, is set."""
 
     def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        added = builder.add(values[0], widened(context, builder, values[2], term, sums))
-        return builder.select(_flags(builder, values[1]), added, values[0])
+        terms = widened(context, builder, values[2], term, sums)
+        flags = _flags(builder, values[1], sums.dtype.bitwidth)
+        return builder.add(values[0], builder.and_(terms, builder.sext(flags, terms.type)))
 
     return sums(sums, types.uint64, term), generate
 
@@ -58,14 +66,25 @@ def at_least(_: Any, sums: Any, least: Any) -> Any:
 
 
 @intrinsic
-def total(_: Any, sums: Any) -> Any:
-    """All 64 lanes added up, in 32 bits."""
+def narrowed(_: Any, sums: Any) -> Any:
+    """The low 16 bits of each lane."""
 
     def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        wide = builder.sext(values[0], _vector(32))
-        return _call(builder, "llvm.vector.reduce.add.v64i32", ir.IntType(32), wide)
+        return builder.trunc(values[0], _vector(16))
 
-    return types.int32(sums), generate
+    return Vector(BITS, types.int16)(sums), generate
+
+
+@intrinsic
+def total(_: Any, sums: Any, term: Any) -> Any:
+    """All 64 lanes and ``term`` added up, wrapping around as a lane does."""
+
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        lane = values[0].type.element
+        added = _call(builder, f"llvm.vector.reduce.add.v64{lane}", lane, values[0])
+        return builder.add(added, context.cast(builder, values[1], term, sums.dtype))
+
+    return sums.dtype(sums, term), generate
 
 
 @intrinsic

@@ -47,21 +47,23 @@ def control(
     Returns how many are left, at the front of the array.
     """
     paths, cells, speeds = targets
-    moving, now, count = 1 if time else 0, np.uint64(time), np.uint64(0)
-    widest, last = radii[len(radii) - 1] + 1, np.uint64(len(paths) - 1)
+    now, last, count = np.uint64(time), np.uint64(len(paths) - 1), np.uint64(0)
+    widest, here, moving = radii[len(radii) - 1] + 1, cells[now], -np.int64(time > 0)
     for k in range(np.uint64(len(chasers))):
         chaser = chasers[k]
-        cell, dx, dy = cells[now, chaser.target], np.int64(chaser.dx), np.int64(chaser.dy)
-        chaser.x = x = chaser.x + moving * dx
-        chaser.y = y = chaser.y + moving * dy
-        gap_x, gap_y = cell.x - x, cell.y - y
+        cell, dx, dy = here[chaser.target], np.int64(chaser.dx), np.int64(chaser.dy)
+        x, y = chaser.x + (moving & dx), chaser.y + (moving & dy)
+        gap_x, gap_y, near = cell.x - x, cell.y - y, cell.near
+        chaser.x, chaser.y = x, y
         chaser.quadrant = (gap_y >> 63 & 3) ^ (gap_x >> 63 & 1)
-        chaser.matched = ((gap_x ^ dx) | (gap_y ^ dy) | (abs(dx * dy) - 1)) >= 0
-        noted[count] = k
-        count += np.uint64(give_up | (max(abs(gap_x), abs(gap_y)) <= cell.near))
+        chaser.matched = (((gap_x ^ dx) | (gap_y ^ dy)) >= 0) & (dx * dy != 0)
+        # Unsigned, so that one comparison tests both sides.
+        if max(np.uint64(near + gap_x), np.uint64(near + gap_y)) <= np.uint64(2 * near):
+            noted[count], count = k, count + np.uint64(1)
     left = len(chasers)
-    for n in range(moving * np.int64(count) - 1, -1, -1):
-        chaser = chasers[noted[n]]
+    for n in range(moving & (left if give_up else np.int64(count)), 0, -1):
+        row = np.uint64(n - 1) if give_up else noted[n - 1]
+        chaser = chasers[row]
         target, x, y = chaser.target, chaser.x, chaser.y
         gap_x, gap_y = paths[now, target, 0] - x, paths[now, target, 1] - y
         furthest = max(abs(paths[last, target, 0] - x), abs(paths[last, target, 1] - y))
@@ -76,5 +78,5 @@ def control(
             ended |= square <= radii[0] * radii[0]
         if ended:
             left -= 1
-            chasers[noted[n]] = chasers[left]
+            chasers[row] = chasers[left]
     return left

@@ -2,6 +2,7 @@
 
 Each field is first estimated from the state's overlaps with the patterns. Where the estimate is
 within its error bound of zero, the neuron's own row of weights decides, so the step is exact.
+The row is added up in lanes so narrow that they wrap around: the estimate supplies the high bits.
 """
 
 from typing import Any
@@ -13,12 +14,13 @@ from attractorlab.compiled import lanes
 from attractorlab.compiled.cpu import aligned_zeros
 from attractorlab.compiled.kernel import inlined, kernel
 from attractorlab.tracking.kernels.bits import (
-    BIT_OF_LANE,
     BITS,
     add_where,
     at_least,
+    bit_of_lane,
     count_bits,
     lowest_bit,
+    narrowed,
     total,
 )
 from attractorlab.tracking.kernels.planes import BLOCK, LANES, from_planes, to_planes
@@ -28,6 +30,7 @@ from attractorlab.tracking.packing import Packed, Rows, in_bit_order, pack, plac
 _GROUP = 4
 _LARGEST = np.iinfo(np.int16).max
 _STATES, _SOME = lanes.shape_of(BITS), lanes.shape_of(16)
+_BIT_OF_STATE = bit_of_lane(16)
 
 
 class FullMap:
@@ -45,10 +48,10 @@ class FullMap:
         diagonal = residue.diagonal()
         error = (np.abs(residue).sum(axis=1) - np.abs(diagonal)).max()
         # Sums hold half a field, times the scale. Each of their terms is rounded as well.
-        rounding = count / 4 + 2
-        scale = 2 * (_LARGEST - 2 * rounding) / (np.abs(weights).sum(axis=1).max() + error + 1)
-        single = (count + 2) * np.finfo(np.float32).eps / 4 * scale * neurons * np.abs(mixing).sum()
-        margin = int(min(np.ceil(scale * error / 2 + rounding + single), _LARGEST))
+        single = (count + 2) * np.finfo(np.float32).eps / 4 * neurons * np.abs(mixing).sum()
+        error, rounding = error / 2 + single, count / 4 + 2
+        scale = (_LARGEST - 2 * rounding) / (np.abs(weights).sum(axis=1).max() / 2 + error + 1)
+        margin = int(np.ceil(scale * error + rounding))
 
         groups = (following > 0).reshape(-1, _GROUP, neurons)
         entries = (
@@ -56,14 +59,15 @@ class FullMap:
             + np.arange(len(groups)) * 2**_GROUP
         )
         own = np.rint(scale * np.column_stack([-diagonal / 2, diagonal])).astype(int)
-        rows = in_bit_order(weights).reshape(neurons, -1, BITS)[..., BIT_OF_LANE]
-        lane_sums = np.abs(rows).sum(axis=1)
-        exact = aligned_zeros(rows.shape, np.int16 if lane_sums.max() <= _LARGEST else np.int32)
+        # The narrowest type that holds the error of an estimate of half a field.
+        kind = np.min_scalar_type(-int(margin / scale + 4))
+        rows = in_bit_order(weights).reshape(neurons, -1, BITS)[..., bit_of_lane(8 * kind.itemsize)]
+        exact = aligned_zeros(rows.shape, kind)
         exact[:] = rows
         self._tables = (
             (pack(patterns), (scale * mixing).astype(np.float32), neurons),
             (np.array(BITS * entries, np.uint32, order="C"), own.astype(np.int16), margin),
-            (exact, weights.sum(axis=1)),
+            (exact, -weights.sum(axis=1) // 2, 1 / scale),
             (LANES * places(neurons)).astype(np.uint32),
         )
 
@@ -88,46 +92,39 @@ def _find_shares(tables: Any, words: Any, unlike: Any, overlaps: Any, shares: An
     for p in range(len(patterns)):
         mixed = lanes.full(_STATES, np.float32(0))
         for q in range(len(patterns)):
-            mixed = mixed + lanes.load(overlaps, q * BITS, mixed) * mixing[p, q]
+            mixed = lanes.fma(lanes.load(overlaps, q * BITS, mixed), mixing[p, q], mixed)
         lanes.store(shares, p * BITS, mixed)
 
 
 @inlined
 def _tabulate(shares: Any, whole: Any, table: Any) -> None:
     """The sum of each subset of each group's shares. The first group takes off half of all."""
-    every = lanes.full(_STATES, np.int32(0))
+    every, zero = lanes.full(_STATES, np.int32(0)), lanes.full(_STATES, np.int16(0))
     for n in range(len(shares)):
         whole[n] = np.int32(np.rint(shares[n]))
     for first in range(0, len(shares), BITS):
         every = every + lanes.load(whole, first, every)
-    lanes.store(whole, len(shares), every)
-    zero = lanes.full(_STATES, np.int16(0))
+    less_half = zero - narrowed(every >> 1)
     for p in range(len(shares) // BITS):
         group, size = (p // _GROUP << _GROUP) * BITS, BITS << p % _GROUP
-        for k in range(BITS):
-            table[np.uint64(group + size + k)] = whole[np.uint64(p * BITS + k)]
-        share = lanes.load(table, group + size, zero)
-        if not p:
-            for k in range(BITS):
-                table[k] = -(whole[np.uint64(len(shares) + k)] >> 1)
-        elif size == BITS:
-            lanes.store(table, group, zero)
+        share = narrowed(lanes.load(whole, p * BITS, every))
+        if size == BITS:
+            lanes.store(table, group, zero if p else less_half)
         for at in range(group, group + size, BITS):
             lanes.store(table, at + size, lanes.load(table, at, zero) + share)
 
 
 @inlined
-def _estimate(
-    tables: Any, table: Any, outputs: Any, lane: int, planes: Any, close: Any, neurons: Any
-) -> Any:
+def _estimate(tables: Any, table: Any, outputs: Any, lane: int, planes: Any, found: Any) -> Any:
     """Replace one lane of the planes by the sure firings, and list neurons too close to call."""
-    entries, own, margin = tables
+    (entries, own, margin), (estimates, close, neurons) = tables, found
     listed = np.uint64(0)
     for neuron in range(len(entries)):
         place = np.uint64(outputs[neuron] + lane)
         sums = add_where(lanes.full(_STATES, own[neuron, 0]), planes[place], own[neuron, 1])
         for group in range(entries.shape[1]):
             sums = sums + lanes.load(table, entries[neuron, group], sums)
+        lanes.store(estimates, neuron * BITS, sums)
         planes[place] = sure = at_least(sums, margin)
         close[listed], neurons[listed] = at_least(sums, -margin) ^ sure, neuron
         listed += np.uint64(close[listed] != 0)
@@ -144,15 +141,16 @@ def _step(
     exact: Any,
     outputs: Any,
 ) -> None:
-    weights, row_sums = exact
+    weights, offsets, unit = exact
     width, size = states.shape[1], len(to_shares[0]) * BITS
     planes, words = np.empty(width * BITS * LANES, np.uint64), np.empty(width * BITS, np.uint64)
-    unlike, whole = np.empty(size, np.uint64), np.empty(size + BITS, np.int32)
+    unlike, whole = np.empty(size, np.uint64), np.empty(size, np.int32)
     overlaps, shares = np.empty(size, np.float32), np.empty(size, np.float32)
     table = np.empty((size // _GROUP) << _GROUP, np.int16)
     close, neurons = np.empty(len(outputs), np.uint64), np.empty(len(outputs), np.uint64)
+    estimates = np.empty((len(outputs), BITS), np.int16)
     for first in range(0, len(rows), BLOCK):
-        to_planes(states, rows, first, planes, BIT_OF_LANE)
+        to_planes(states, rows, first, planes, _BIT_OF_STATE)
         for spare in range(len(outputs) * LANES, len(planes)):
             planes[spare] = 0
         for lane in range((min(BLOCK, len(rows) - first) + BITS - 1) // BITS):
@@ -163,7 +161,7 @@ def _step(
                     words[np.uint64(word * BITS + k)] = states[rows[start + min(k, last)], word]
             _find_shares(to_shares, words, unlike, overlaps, shares)
             _tabulate(shares, whole, table)
-            listed = _estimate(to_fields, table, outputs, lane, planes, close, neurons)
+            listed = _estimate(to_fields, table, outputs, lane, planes, (estimates, close, neurons))
             # One state of each listed neuron a round, which spares branches that none can foresee.
             while listed:
                 kept = np.uint64(0)
@@ -173,7 +171,8 @@ def _step(
                     for word in range(width):
                         row = lanes.load(weights, (np.int64(neuron) * width + word) * BITS, sums)
                         sums = add_where(sums, words[np.uint64(word * BITS) + k], row)
-                    fires = np.uint64(2 * total(sums) >= row_sums[neuron])
+                    near = np.int64(estimates[neuron, k] * unit)
+                    fires = np.uint64(near + total(sums, offsets[neuron] - near) >= 0)
                     planes[np.uint64(outputs[neuron] + lane)] |= fires << k
                     close[kept], neurons[kept] = close[n] ^ (np.uint64(1) << k), neuron
                     kept += np.uint64(close[kept] != 0)

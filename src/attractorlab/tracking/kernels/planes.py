@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 
 from attractorlab.compiled import lanes
+from attractorlab.compiled.cpu import NATIVE
 from attractorlab.compiled.kernel import inlined
 from attractorlab.tracking.kernels.bits import BITS
 
 # Wider blocks spread the cost of reading a circuit, but more of the last block stays empty.
-LANES = 8
+LANES = max(NATIVE, 4)
 BLOCK = LANES * BITS
 _SHAPE = lanes.shape_of(LANES)
 

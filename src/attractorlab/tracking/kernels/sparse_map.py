@@ -83,6 +83,39 @@ def _add_two(bit: Any, a: Any, unlike: Any) -> Any:
     return bit ^ unlike, a ^ (unlike & (a ^ bit))
 
 
+@inlined
+def _add_up(planes: Any, operands: Any, pairs: Any, outputs: Any, firing: Any) -> None:
+    """Run the circuit on one block."""
+    # The stride is no constant, which keeps LLVM from unrolling loops too short to gain by it.
+    one, two, three, four = np.uint64(1), np.uint64(2), np.uint64(3), np.uint64(min(len(firing), 4))
+    end, ones = np.uint64(0), filled(_ALL)
+    for neuron in range(len(pairs)):
+        bit = upper = lanes.load(planes, operands[end], ones)
+        resume, stored = end + one, 2 * (len(firing) + LANES)
+        for column in range(pairs.shape[1]):
+            bit, read = upper, resume
+            end = read + two * pairs[neuron, column]
+            if pairs[neuron, column] & 1:
+                a = lanes.load(planes, operands[read], ones)
+                b = lanes.load(planes, operands[read + one], ones)
+                bit, upper = _add_two(bit, a, a ^ b)
+                read, resume = read + two, end
+            else:  # the next column's first operand starts its sum
+                upper, resume = lanes.load(planes, operands[end], ones), end + one
+            while read < end:
+                a = lanes.load(planes, operands[read], ones)
+                b = lanes.load(planes, operands[read + one], ones)
+                c = lanes.load(planes, operands[read + two], ones)
+                d = lanes.load(planes, operands[read + three], ones)
+                # Where each of the two carries differs from the sum between the adders.
+                between = bit ^ (a ^ b)
+                early, late = (a ^ b) | (a ^ bit), (c ^ d ^ ones) & (c ^ between)
+                upper, carry = _add_two(upper, early ^ between, early ^ late)
+                lanes.store(planes, stored, carry)
+                bit, stored, read = between ^ (c ^ d), stored + LANES, read + four
+        lanes.store(firing, outputs[neuron], bit)
+
+
 @kernel
 def _step(
     states: Any, rows: Any, following: Any, operands: Any, pairs: Any, outputs: Any, size: int
@@ -91,37 +124,10 @@ def _step(
     planes, firing, ones = np.empty(size, np.uint64), np.empty(negated, np.uint64), filled(_ALL)
     lanes.store(planes, 2 * negated, ones ^ ones)
     lanes.store(planes, 2 * negated + LANES, ones)
-    # The stride is no constant, which keeps LLVM from unrolling loops too short to gain by it.
-    one, two, three, four = np.uint64(1), np.uint64(2), np.uint64(3), np.uint64(4 * min(size, 1))
     for first in range(0, len(rows), BLOCK):
         to_planes(states, rows, first, planes, IN_ORDER)
         for at in range(0, negated, LANES):
             lanes.store(planes, negated + at, lanes.load(planes, at, ones) ^ ones)
             lanes.store(firing, at, ones ^ ones)
-        end = np.uint64(0)
-        for neuron in range(len(pairs)):
-            bit = upper = lanes.load(planes, operands[end], ones)
-            following_read, stored = end + one, 2 * (negated + LANES)
-            for column in range(pairs.shape[1]):
-                bit, read = upper, following_read
-                end = read + two * pairs[neuron, column]
-                if pairs[neuron, column] & 1:
-                    a = lanes.load(planes, operands[read], ones)
-                    b = lanes.load(planes, operands[read + one], ones)
-                    bit, upper = _add_two(bit, a, a ^ b)
-                    read, following_read = read + two, end
-                else:
-                    upper, following_read = lanes.load(planes, operands[end], ones), end + one
-                while read < end:
-                    a = lanes.load(planes, operands[read], ones)
-                    b = lanes.load(planes, operands[read + one], ones)
-                    c = lanes.load(planes, operands[read + two], ones)
-                    d = lanes.load(planes, operands[read + three], ones)
-                    # Where each of the two carries differs from the sum between the adders.
-                    between = bit ^ (a ^ b)
-                    early, late = (a ^ b) | (a ^ bit), (c ^ d ^ ones) & (c ^ between)
-                    upper, carry = _add_two(upper, early ^ between, early ^ late)
-                    lanes.store(planes, stored, carry)
-                    bit, stored, read = between ^ (c ^ d), stored + LANES, read + four
-            lanes.store(firing, outputs[neuron], bit)
+        _add_up(planes, operands, pairs, outputs, firing)
         from_planes(firing, following, first)
