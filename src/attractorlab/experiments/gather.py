@@ -48,7 +48,7 @@ def gather(
         coords[key] = (key, labels, {"long_name": key})
 
     def on_grid(variable: str, missing: Any) -> xr.DataArray:
-        found = {}
+        found: dict[str, Any] = {}
         for batch in batches:
             if variable in batch:
                 found |= dict(zip(batch.point.values, batch[variable].values, strict=True))

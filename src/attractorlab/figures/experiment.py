@@ -65,7 +65,7 @@ def _curve(axes: Axes, data: xr.Dataset, key: str, shift: float = 0, **line: Any
         each = data.value.transpose(key, "seed")
         axes.plot(x, each, ".", color=GREY, markersize=4, zorder=1, clip_on=False)
     if (lost := data["mean"].isnull().values).any():
-        at_top = {"transform": axes.get_xaxis_transform(), "clip_on": False}
+        at_top: dict[str, Any] = {"transform": axes.get_xaxis_transform(), "clip_on": False}
         axes.plot(x[lost], np.ones(lost.sum()), "x", color=line["color"], **at_top)
     if not numeric:
         axes.set_xticks(range(len(x)), [plain(fill(label, 14)) for label in data[key].values])
