@@ -20,6 +20,7 @@ USUAL = [
     "novelty",
     "timeline",
     "changes",
+    "commands",
     "readers",
 ]
 LONG = ["few_examples", "scaling", "workflow"]

@@ -167,7 +167,7 @@ def chases_cost(targets, connectivities, step_lengths, radii=1, config=cfg):
     """Of every trial in each cell of a grid."""
     tracking, rules = config.tracking, config.tracking.chase
     paths, scale = targets * len(step_lengths), max(tracking.network.neurons / 400, 1)
-    nanoseconds = sum(18 + 0.4 * r for r in connectivities) * scale**1.3
+    nanoseconds = sum(16 + 0.25 * r for r in connectivities) * scale**1.3
     stepping = 60e3 * tracking.ensemble_size * len(connectivities)
     results_mb = 14e-6 * paths * rules.trials * len(connectivities) * radii
     return (
@@ -235,6 +235,32 @@ def li_nara_results_cost(wildcards):
 
 def target_grid_cost(wildcards):
     return chases_cost(1, cfg.tracking.grid.connectivities, cfg.tracking.grid.step_lengths)
+
+
+# Your recordings
+
+
+def reading_mb(size):
+    """A value takes at least two bytes in a file, and a few copies of eight in memory."""
+    return 550 + min(12 * size, 1500 + 6 * size)
+
+
+def recording_fingerprint_cost(size):
+    return reading_mb(size), 4 + 1.5 * size
+
+
+def recordings_model_cost(sizes, large_mb):
+    small = [size for size in sizes if size <= large_mb]
+    kept = 6 * sum(small) + 12 * (len(sizes) - len(small)) + 0.3 * len(sizes)
+    return reading_mb(max(sizes)) + kept, 5 + 0.4 * sum(small) + 0.01 * len(sizes)
+
+
+def recordings_sweep_cost(sizes, points):
+    sweeps = cfg.recording_sweeps
+    windows = max(len(sizes), min(400, len(sizes) * sweeps.windows))
+    # The excerpts hold no more than the files do, at two bytes a value, nor than 64 channels.
+    excerpts_mb = min(4 * sum(sizes), 64 * 8e-6 * windows * max(sweeps.lengths))
+    return 600 + 0.6 * windows + 3 * excerpts_mb, 4 + points * (0.01 * windows + 0.05 * excerpts_mb)
 
 
 # Experiments

@@ -18,7 +18,7 @@ rule measure_batch:
     conda:
         environment
     resources:
-        **needs(lambda wildcards: batch_cost(batch_named[wildcards.batch])),
+        **needs(lambda wildcards: batch_cost(batch_points(wildcards))),
     params:
         command=stage_command,
     shell:
@@ -72,14 +72,12 @@ rule experiment_figure:
 rule variants:
     """Each claim's verdict with other random networks and under other assumptions."""
     input:
-        batches=batch_files(variant_batches),
+        batches=variant_files,
         networks=f"{results}/cache/robustness/li_nara_networks.nc",
         key=key(
             "variants",
             "studies.robustness:gather_variants",
-            papers=[
-                [(kind, label, point.name) for kind, label, point in paper] for paper in variants
-            ],
+            variant_settings,
         ),
     output:
         f"{results}/extended/robustness.nc",

@@ -1,53 +1,7 @@
 # Your own recordings, when the config names some.
 
-from attractorlab.caching.keys import safe_name
 
-SWEEPS = cfg.recording_sweeps
-ENTRIES = []
-if cfg.recordings is not None:
-    from attractorlab.io.listing import labelled_files
-
-    with plain_errors():
-        ENTRIES = labelled_files(cfg.recordings.expanduser(), SWEEPS.groups)
-FILE_MB = {entry.path: entry.path.stat().st_size / 1e6 for entry in ENTRIES}
-# Starting a job takes longer than a small file does, so those are read with the set.
-LARGE_MB = 8
-LARGE_FILES = {
-    safe_name(f"{path.name}@{path.parent}"): path
-    for path, size in FILE_MB.items()
-    if size > LARGE_MB
-}
-FINGERPRINTED = [at for at, entry in enumerate(ENTRIES) if FILE_MB[entry.path] > LARGE_MB]
-FILE_SETTINGS = dict(
-    reading=SWEEPS.reading, seed=cfg.seed, excerpts=(SWEEPS.windows, max(SWEEPS.lengths))
-)
-SWEPT_VALUES = dict(length=SWEEPS.lengths, nodes=SWEEPS.nodes, noise=SWEEPS.noise)
-
-
-# costs
-
-
-def reading_mb(size):
-    """A value takes at least two bytes in a file, and a few copies of eight in memory."""
-    return 550 + min(12 * size, 1500 + 6 * size)
-
-
-def recording_fingerprint_cost(size):
-    return reading_mb(size), 4 + 1.5 * size
-
-
-def recordings_model_cost(sizes, large_mb):
-    small = [size for size in sizes if size <= large_mb]
-    kept = 6 * sum(small) + 12 * (len(sizes) - len(small)) + 0.3 * len(sizes)
-    return reading_mb(max(sizes)) + kept, 5 + 0.4 * sum(small) + 0.01 * len(sizes)
-
-
-def recordings_sweep_cost(sizes, points):
-    sweeps = cfg.recording_sweeps
-    windows = max(len(sizes), min(400, len(sizes) * sweeps.windows))
-    # The excerpts hold no more than the files do, at two bytes a value, nor than 64 channels.
-    excerpts_mb = min(4 * sum(sizes), 64 * 8e-6 * windows * max(sweeps.lengths))
-    return 600 + 0.6 * windows + 3 * excerpts_mb, 4 + points * (0.01 * windows + 0.05 * excerpts_mb)
+include: "inputs/recordings.smk"
 
 
 wildcard_constraints:

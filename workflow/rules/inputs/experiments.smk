@@ -1,5 +1,7 @@
 # The input functions of experiments.smk.
 
+from functools import cache
+
 from attractorlab.caching.keys import safe_name, stage_hash
 from attractorlab.experiments.design import design
 from attractorlab.experiments.points import MEASURES, batches
@@ -13,17 +15,33 @@ def batched(points):
 with plain_errors():
     experiment_named = {safe_name(name): name for name in cfg.experiments}
     designs = {stem: design(cfg, name) for stem, name in experiment_named.items()}
-    variants = (
-        [[*carroll_variants(cfg)], [*li_nara_variants(cfg)]] if cfg.studies.robustness else []
-    )
-    variant_points = [variant.point for paper in variants for variant in paper]
     batches_of = {stem: batched(laid_out.points) for stem, laid_out in designs.items()}
-    variant_batches = batched(variant_points)
-batch_named = {
-    name: points
-    for made in (*batches_of.values(), variant_batches)
-    for name, points in made.items()
-}
+experiment_batches = {name: batch for made in batches_of.values() for name, batch in made.items()}
+
+
+# Only on demand, since a config that leaves the study off need not suit its variants.
+@cache
+def paper_variants():
+    return [*carroll_variants(cfg)], [*li_nara_variants(cfg)]
+
+
+@cache
+def variant_batches():
+    return batched(variant.point for paper in paper_variants() for variant in paper)
+
+
+def variant_files(wildcards):
+    with plain_errors():
+        return batch_files(variant_batches())
+
+
+def variant_settings(wildcards):
+    named = [[(v.kind, v.label, v.point.name) for v in paper] for paper in paper_variants()]
+    return dict(papers=named)
+
+
+def batch_points(wildcards):
+    return experiment_batches.get(wildcards.batch) or variant_batches()[wildcards.batch]
 
 
 def batch_files(names):
@@ -31,12 +49,12 @@ def batch_files(names):
 
 
 def batch_inputs(wildcards):
-    measure = MEASURES[batch_named[wildcards.batch][0].measure]
+    measure = MEASURES[batch_points(wildcards)[0].measure]
     return {name: f"{results}/identification/{name}.nc" for name in measure.inputs}
 
 
 def batch_settings(wildcards):
-    points = batch_named[wildcards.batch]
+    points = batch_points(wildcards)
     stage = MEASURES[points[0].measure].stage
     return dict(
         stage=stage,
