@@ -1,4 +1,4 @@
-"""``find_changes`` on three segmentation benchmarks, on steady machines, and on 1% steps in flows.
+"""``find_changes`` on three segmentation benchmarks, on steady machines, and on steps in flows.
 
 The benchmarks' series are read from $ATTRACTORLAB_CHANGES, and the machines' from the classifier's
 sets. Where they are missing, those rows are left out.
@@ -30,6 +30,7 @@ MACHINES = {
     "held out": [("hit_speed", "train", "g"), ("gearbox_load", "test", "g")],
 }
 POINTS, TOLERANCE = 100_000, 1000
+CLOSE_POINTS = 50_000
 
 
 def covering(true: np.ndarray, found: np.ndarray, length: int) -> float:
@@ -96,6 +97,21 @@ def _steps_row(count: int, repeats: int) -> Row:
     )
 
 
+def _close_steps_row(kind: str, falls: list[float]) -> Row:
+    placed = others = count = 0
+    for name, system in SCORED_ON.items():
+        random = stream(0, "close steps", name)
+        steps = ((np.arange(1, 9) + random.uniform(-0.2, 0.2, 8)) * CLOSE_POINTS / 9).astype(int)
+        shuffled = random.permutation(falls).tolist()
+        run = stepped_run(system, steps, random, points=CLOSE_POINTS, falls=shuffled)
+        if np.isfinite(run).all():  # some flows escape under a large fall
+            found = find_changes(run)
+            near = int((np.abs(found[:, None] - steps) <= TOLERANCE).any(axis=0).sum())
+            placed, others, count = placed + near, others + len(found) - near, count + len(steps)
+    ours, share = f"{placed} of {count}, and {others} others", placed / count
+    return Row(f"steps of {kind}, eight a run", "", ours, "", f"{share:.0%}", "90%", share >= 0.9)
+
+
 def rows() -> Iterator[Row]:
     find_changes(np.arange(200))  # compiles
     if SERIES.is_dir():
@@ -105,6 +121,8 @@ def rows() -> Iterator[Row]:
         yield _alarms_row(f"steady machines, {half}", runs)
     yield _steps_row(1, repeats=2)
     yield _steps_row(3, repeats=1)
+    yield _close_steps_row("1%", [0.01])
+    yield _close_steps_row("1 to 8%", [0.01, 0.02, 0.04, 0.08])
     random = stream(0, "steady runs")
     yield _alarms_row(
         "steady flows", [stepped_run(flow, [], random) for flow in SCORED_ON.values()]

@@ -1,6 +1,7 @@
 """Runs whose parameter steps at known samples, and steady runs, for judging ``find_changes``."""
 
 from collections.abc import Callable, Sequence
+from itertools import cycle
 
 import numpy as np
 from scipy.signal import lfilter
@@ -39,23 +40,25 @@ def stepped_run(
     random: np.random.Generator,
     *,
     points: int = 100_000,
-    size: float = 0.01,
+    falls: Sequence[float] = (0.01,),
     noise: float = 0.05,
 ) -> np.ndarray:
-    """One trajectory, whose parameter falls by the share ``size`` and returns at each step in
-    turn. The state carries on, so no jump gives a step away."""
+    """One trajectory, whose parameter falls by each of these shares in turn, and returns at every
+    second step. The state carries on, so no jump gives a step away."""
     equations, value, keep_every = system
     rates, start = dict(zip("xyz", equations, strict=True)), random.uniform(0.04, 0.06, 3).tolist()
-    now, other = (
-        Stepper([Flow(equations=rates, start=start, parameters={"p": p})], [0.01])
-        for p in (value, value * (1 - size))
-    )
+    steppers = [
+        Stepper([Flow(equations=rates, start=start, parameters={"p": value * (1 - share)})], [0.01])
+        for fall in falls
+        for share in (0, fall)
+    ]
+    now = steppers[0]
     now.advance(_LEAD_IN, keep_every)
     stretches = []
-    for length in np.diff([0, *steps, points]).tolist():
+    for length, stepper in zip(np.diff([0, *steps, points]).tolist(), cycle(steppers)):
+        stepper.state[:] = now.state
+        now = stepper
         stretches.append(now.advance(length, keep_every)[0])
-        other.state[:] = now.state
-        now, other = other, now
     run = np.concatenate(stretches)
     return run + noise * run.std() * random.standard_normal(points)
 

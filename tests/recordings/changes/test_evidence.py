@@ -1,9 +1,12 @@
 import numpy as np
 import pytest
 from scipy.fft import dct
+from scipy.signal import lfilter
+from scipy.stats import beta
 
 from attractorlab.recordings.changes import shapes
 from attractorlab.recordings.changes.blocks import Blocks
+from attractorlab.recordings.changes.conditioning import baseline_is_dynamics
 from attractorlab.recordings.changes.evidence import Stretch
 from attractorlab.recordings.changes.held_out import held_out_t
 from attractorlab.recordings.changes.tracks import Track
@@ -40,6 +43,28 @@ def test_the_chance_of_a_step_at_one_place_is_calibrated(wander):
         gain = stretch.gains(shapes.steps([0.4], stretch.components), [3])[0, 0]
         chances.append(np.exp(-10 * stretch.evidence(gain, 3)))  # the bar is 10 nats here
     assert 0.03 < np.mean(np.less(chances, 0.1)) < 0.2
+
+
+def test_a_short_stretch_of_long_blocks_tries_every_measure_and_stays_calibrated():
+    random, chances = np.random.default_rng(0), []
+    for _ in range(30):
+        blocks = Blocks(np.ones(6000, bool))
+        blocks.add(random.standard_normal((6000, 123)))
+        track = Track(0, "dynamics", blocks.rows, blocks.means()[0], block_rows=40)
+        for some in np.split(np.arange(1500), 5):
+            stretch = Stretch(track, some, 1)
+            gain = stretch.gains(shapes.steps([0.4], stretch.components), [123])[0, 0]
+            share = -np.expm1(-2 * gain / stretch.components)
+            chances.append(beta.sf(share, 123 / 2, (stretch.components - 123) / 2))
+    assert stretch.sizes[-1] == 123
+    assert 0.03 < np.mean(np.less(chances, 0.1)) < 0.2
+
+
+def test_only_a_large_and_steady_baseline_counts_as_dynamics():
+    noise, walk = np.random.default_rng(0).standard_normal((2, 40_000))
+    slow = lfilter([0.44], [1, -0.9], noise)
+    signals = slow, noise, slow + 0.02 * walk.cumsum()
+    assert [baseline_is_dynamics(x / x.std()) for x in signals] == [True, False, False]
 
 
 def test_a_chance_fit_does_not_hold_for_parts_left_out():

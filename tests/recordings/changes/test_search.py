@@ -21,6 +21,17 @@ def test_steps_of_one_percent_are_placed(steps):
     assert find_changes(run).tolist() == pytest.approx(steps, abs=1000)
 
 
+@pytest.mark.parametrize(
+    ("flow", "falls"),
+    [(TUNED_ON["Lorenz, ρ"], [0.015]), ((("y*z", "x-p*y", "1-x*y"), 1.0, 50), [0.03, 0.05, 0.25])],
+    ids=["Lorenz", "Sprott B's damping"],
+)
+def test_small_steps_are_placed_close_to_others_and_beside_large_ones(flow, falls):
+    steps = [7000, 15_000, 21_000, 29_000, 35_000, 43_000]
+    run = stepped_run(flow, steps, np.random.default_rng(0), points=50_000, falls=falls)
+    assert find_changes(run).tolist() == pytest.approx(steps, abs=1000)
+
+
 def test_few_steady_signals_raise_an_alarm():
     random = np.random.default_rng(0)
     runs = [(kind, make(random, 2000)) for kind, make in 2 * list(STEADY.items())]

@@ -25,6 +25,12 @@ def _centres(rows: int) -> NDArray[np.float64]:
     return (np.arange(count) + shifts) * (rows - 1) / (count - 1)
 
 
+def response(frequencies: NDArray[np.float64]) -> NDArray[np.float64]:
+    """The size of white noise in the blocks at these radians a block, against that at 0.
+    Neighbours share rows, which correlates them by 1/4."""
+    return np.sqrt((2 + np.cos(frequencies)) / 3)
+
+
 class Blocks:
     """Blocks that share out the rows marked in ``kept``, so that a gap takes up none.
 

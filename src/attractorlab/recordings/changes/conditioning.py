@@ -11,18 +11,34 @@ from attractorlab.statistics.randomness import stream
 # The mean of the rows this near is taken off, since nonlinear nodes would turn a wandering baseline
 # into steps. The level has a track of its own.
 BASELINE = 8
+# But a flow that switches between lobes keeps its dynamics in that mean. So it stays if it holds
+# twice white noise's share of the variance, and the means of the run's parts hold little of that.
+_LEAST_SHARE, _WANDER_PARTS, _MOST_WANDER = 0.12, 16, 0.05
+_LEAST_JUDGED = 16_000  # samples; shorter runs show their changes better without the baseline
 _DITHER = 1e-4  # deviations; in a signal with no noise, rounding would pass for dynamics
 CLIP = 6.0  # deviations; keeps cubic nodes stable, and a spike from outweighing a stretch
 _SCALE_SAMPLES, _BRIDGED_AT_ONCE = 2**17, 2**16
 
 
-def without_baseline(rows: NDArray[np.float32]) -> NDArray[np.float32]:
-    """The mean of each row (row, sample), less that of the rows around it."""
+def baseline_is_dynamics(signal: NDArray[np.float32]) -> bool:
+    """Whether the baseline of a signal of deviation 1 is large and yet does not wander."""
+    if len(signal) < _LEAST_JUDGED:
+        return False
+    width = 2 * BASELINE + 1
+    baseline = signal[: len(signal) // width * width].reshape(-1, width).mean(axis=1)
+    wander = np.var([part.mean() for part in np.array_split(baseline, _WANDER_PARTS)])
+    return bool(baseline.var() > max(_LEAST_SHARE, wander / _MOST_WANDER))
+
+
+def row_means(rows: NDArray[np.float32], *, less_baseline: bool) -> NDArray[np.float32]:
+    """The mean of each row (row, sample), less that of the rows around it if asked."""
     result, random = np.empty(len(rows), np.float32), stream(0, "dither")
     for chunk in chunks_of(len(rows)):
         lead = min(chunk.start, BASELINE)
         means = rows[chunk.start - lead : chunk.stop + BASELINE].mean(axis=1, dtype=float)
-        rest = (means - uniform_filter1d(means, 2 * BASELINE + 1))[lead : lead + CHUNK]
+        if less_baseline:
+            means -= uniform_filter1d(means, 2 * BASELINE + 1)
+        rest = means[lead : lead + CHUNK]
         result[chunk] = rest + random.uniform(-_DITHER, _DITHER, len(rest))
     return result
 

@@ -16,6 +16,7 @@ from scipy.fft import dct, idct
 from scipy.linalg.lapack import dpotrf, dtrtri
 from scipy.special import betaincc
 
+from attractorlab.recordings.changes.blocks import response
 from attractorlab.recordings.changes.held_out import held_out_t
 from attractorlab.recordings.changes.shapes import steps
 from attractorlab.recordings.changes.tracks import Track
@@ -23,6 +24,9 @@ from attractorlab.recordings.changes.tracks import Track
 SHORTEST_SIDE = 12  # blocks; a briefer state is a burst
 _LEAST_RISE = 0.25  # of the signal's deviation; a level that moves less does not matter
 _BLOCKS_A_COMPONENT, _MOST_COMPONENTS = 3, 400
+# A short stretch of a long run would have too few components to try all the measures. Its blocks
+# are long, so it takes faster ones: one for so many rows, up to this many a block, and in all.
+_ROWS_A_COMPONENT, _FINEST, _ENOUGH_COMPONENTS = 36, 0.9, 300
 _SIZES = (1, 3, 12, 33, 78, 123)  # leading measures tried together, each time about thrice as many
 # Kinds of wander: the component below which it outweighs the noise, and the slope of its spectrum,
 # which is 2 for a random walk and 4 for a smooth one, such as a temperature's.
@@ -66,14 +70,18 @@ class Stretch:
         self.side = SHORTEST_SIDE / self.blocks
         self._first = values[:, 0].copy()
         self._squares = None if track.squares is None else track.squares[blocks]
-        self.components = count = _components(self.blocks)
+        usual = _components(self.blocks)
+        finer = int(self.blocks * min(track.block_rows / _ROWS_A_COMPONENT, _FINEST))
+        self.components = count = max(usual, min(finer, _ENOUGH_COMPONENTS))
         self.sizes = sorted({min(size, values.shape[1]) for size in _SIZES if 2 * size <= count})
-        self._bar = 1 + (count + _components(len(track.samples))) / 2 / _COMPONENTS_TO_DOUBLE
+        self._bar = 1 + (usual + _components(len(track.samples))) / 2 / _COMPONENTS_TO_DOUBLE
         if self._squares is not None:
             self._bar = 1  # the size of a level's change is judged directly
         self._channels = channels
         self._searched = math.log(channels * len(track.samples) / self.blocks)
         slow = dct(values[:, : self.sizes[-1]], axis=0, norm="ortho")[1 : count + 1]
+        if count > usual:
+            slow /= response(np.pi * np.arange(1, count + 1) / self.blocks)[:, None]
         self.white = slow @ _whitening(slow, _FLOOR * count)
 
     @cached_property

@@ -12,9 +12,10 @@ from attractorlab.compiled.threads import thread_map
 from attractorlab.recordings.changes.blocks import Blocks, chunks_of
 from attractorlab.recordings.changes.conditioning import (
     BASELINE,
+    baseline_is_dynamics,
     bridge_gaps,
     normalise,
-    without_baseline,
+    row_means,
 )
 from attractorlab.recordings.changes.dynamics import block_dynamics
 
@@ -37,6 +38,7 @@ class Track(NamedTuple):
     values: NDArray[np.floating]  # (block, measure), in units of their deviation over the run
     scale: int = 0  # of dynamics: the samples in a row
     squares: NDArray[np.float64] | None = None  # of a level: the samples' mean square (block)
+    block_rows: float = 0  # of dynamics: the rows from one block to the next
 
     def blocks(self, first: int, last: int) -> slice:
         """Those between two samples, and out of the reach of a change at either."""
@@ -82,6 +84,7 @@ def _own(samples: NDArray[Any], channel: int) -> Iterator[Track]:
         bridge_gaps(signal, present)
     compact = signal.astype(np.float32)
     del signal
+    keeps_baseline = baseline_is_dynamics(compact[present] if gapped else compact)
     for scale in _SCALES:
         rows = len(compact) // scale
         kept = np.ones(rows, bool)
@@ -90,12 +93,13 @@ def _own(samples: NDArray[Any], channel: int) -> Iterator[Track]:
             kept = ~maximum_filter1d(missing, _GAP_ECHO + 1, origin=_GAP_ECHO // 2)
         kept[:_ECHO] = kept[-BASELINE:] = False
         if np.count_nonzero(kept) >= (LEAST_ROWS if scale == 1 else _LEAST_COARSE_ROWS):
-            coarse = without_baseline(compact[: rows * scale].reshape(rows, scale))
+            by_row = compact[: rows * scale].reshape(rows, scale)
+            coarse = row_means(by_row, less_baseline=scale > 1 or not keeps_baseline)
             if normalise(coarse, kept):
                 centres, values = block_dynamics(coarse, kept)
-                yield Track(
-                    channel, "dynamics", centres * scale + scale // 2, _standardised(values), scale
-                )
+                middles, values = centres * scale + scale // 2, _standardised(values)
+                block_rows = np.count_nonzero(kept) / len(centres)
+                yield Track(channel, "dynamics", middles, values, scale, block_rows=block_rows)
 
 
 def _relation(channels: NDArray[Any], channel: int) -> Iterator[Track]:
