@@ -42,6 +42,17 @@ def test_a_drift_is_one_row_with_its_ends(signal, spans):
     assert table[["sample", "stop"]].to_numpy() == pytest.approx(np.array(spans), abs=450)
 
 
+@pytest.mark.parametrize("at", [30, 5965])
+def test_a_step_very_near_an_end_is_a_step(at):
+    (change,) = describe_changes(noise() + 5 * (at <= TIME)).itertuples()
+    assert change.kind == "step"
+    assert abs(change.sample - at) <= 4
+
+
+def test_a_brief_drift_at_an_end_stays_a_drift():
+    assert describe_changes(noise() + course((5880, 0), (6000, 9)))["kind"].tolist() == ["drift"]
+
+
 def test_a_staircase_is_steps_to_new_states():
     signal = noise() + 2 * (TIME // 1500)
     table = describe_changes(signal)

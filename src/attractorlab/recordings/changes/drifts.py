@@ -18,6 +18,7 @@ _FIRST_BENDS, _MOST_BENDS, _BEND_PLACES = 10, 4, 240
 _WANDERING_BAR = 2.5
 _LEAST_RISE = 0.15  # of the whole course's range; a piece that moves less is flat
 _END_ERROR = 0.1  # of a drift's length; one that ends so near a stretch's end runs to it
+_BRIEF, _STEP_PLACES = 3, 72  # a ramp of so few shortest states is compared with so many steps
 _SAME_SLOPE = 1.5  # pieces whose slopes are within this ratio are one drift
 
 
@@ -123,11 +124,30 @@ def _drifts_in(stretch: Stretch, changed: bool) -> Iterator[tuple[float, float, 
             yield from ((strength, *piece, size) for piece in pieces)
 
 
+def _or_step(run: Run, first: int, last: int, drift: Change) -> Change:
+    """A step in place of a brief drift at an end of the run, if that fits better. The search for
+    steps keeps away from the ends, so one that is there shows as the shortest ramp."""
+    inside = drift.start > 0 and drift.stop < run.length
+    if inside or drift.stop - drift.start > _BRIEF * run.side(drift.track):
+        return drift
+    stretch = run.stretch(drift.track, (first, last))
+    assert stretch
+    start, stop = (run.place_of(drift.track, first, last, at) for at in (drift.start, drift.stop))
+    places = np.linspace(start, stop, _STEP_PLACES + 2)[1:-1]
+    ramp = np.subtract(*shapes.hinges([start, stop], stretch.components))
+    courses = np.vstack([shapes.steps(places, stretch.components), ramp])
+    if (best := stretch.plain_gains(courses, [drift.size]).argmax()) == len(places):
+        return drift
+    sample = run.sample_at(drift.track, first, last, places[best])
+    return drift._replace(start=sample, stop=sample)
+
+
 def find_drifts(
     run: Run, first: int, last: int, changed: set[int], channel: int | None = None
 ) -> list[Change]:
     """Between two samples with no step between them, in one channel or in all. Of drifts that
-    overlap, the strongest is kept. The tracks in ``changed`` are known not to be steady."""
+    overlap, the strongest is kept. The tracks in ``changed`` are known not to be steady. A
+    step at the very start or end of the run is found here too."""
     found, kept = [], list[Change]()
     for track, stretch in run.stretches(first, last, channel):
         for strength, *ends, size in _drifts_in(stretch, track in changed):
@@ -141,4 +161,4 @@ def find_drifts(
         clear = all(drift.stop <= other.start or other.stop <= drift.start for other in kept)
         if clear and drift.strength > 1:
             kept.append(drift)
-    return kept
+    return [_or_step(run, first, last, drift) for drift in kept]
