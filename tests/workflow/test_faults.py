@@ -30,7 +30,13 @@ def begin(folder, arguments=("--quiet", "host")):
     with printed:
         words = command(folder, *arguments)
         return subprocess.Popen(
-            words, stdout=printed, stderr=printed, env=environment(), start_new_session=True
+            words,
+            stdout=printed,
+            stderr=printed,
+            env=environment(),
+            start_new_session=True,
+            # A shell's background jobs inherit a deaf ear for Ctrl-C.
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         )
 
 

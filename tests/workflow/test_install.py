@@ -69,8 +69,9 @@ def test_micromamba_then_snakemake_and_its_own_conda_environments(checkout, outs
     call(["micromamba", "run", *prefix, *quick], cwd=checkout, env=FRESH)
     assert_same_results(checkout, clean, pictures=False)
 
+    one_channel = FRESH | {"CONDA_CHANNELS": "conda-forge", "CONDA_NUMBER_CHANNEL_NOTICES": "0"}
     deployed = [*quick, "--sdm", "conda", "--directory", outside / "deployed", "--until", "signals"]
-    call(["micromamba", "run", *prefix, *deployed], cwd=checkout, env=FRESH)
+    call(["micromamba", "run", *prefix, *deployed], cwd=checkout, env=one_channel)
     assert list(outside.glob("deployed/.snakemake/conda/*/lib/*/site-packages/xarray"))
     files = (f / QUICK / "identification/signals.nc" for f in (outside / "deployed", clean))
     xr.testing.assert_equal(*map(xr.load_dataset, files))
@@ -114,4 +115,5 @@ def test_a_wheel_from_a_git_url_read_only_as_a_user_without_a_home(checkout, out
     ]
     call(["chmod", "-R", "a+rwX", work / "module"])
     snakemake = [attractorlab.with_name("snakemake"), "--dry-run", *module]
-    assert "rule lab_pe_delay" in call(snakemake, cwd=work / "module", env=homeless, **user)
+    at_home = homeless | {"HOME": str(work)}
+    assert "rule lab_pe_delay" in call(snakemake, cwd=work / "module", env=at_home, **user)

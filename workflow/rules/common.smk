@@ -63,6 +63,8 @@ def environment(wildcards):
     path = Path(".snakemake/attractorlab/environment.yml").absolute()
     if "conda" in map(str, workflow.deployment_settings.deployment_method):
         before_pip = (project / "environment.yml").read_text().partition("  - pip:")[0]
+        # Some versions of conda take this word for a channel.
+        before_pip = before_pip.replace("  - nodefaults\n", "")
         pins = (project / "requirements.txt").read_text().splitlines()
         text = f"{before_pip}  - pip: {json.dumps(pins)}\n"
         if not path.exists() or path.read_text() != text:

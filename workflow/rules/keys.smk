@@ -46,6 +46,7 @@ def results_folder():
     if may_write():
         if occupy(cfg.results.absolute(), workflow.local_exec):
             workflow.persistence.cleanup_locks()
+            Path(workflow.persistence.path, "locks").mkdir(exist_ok=True)  # which that removes
         folder.touch_if_copied()
         if workflow.touch:
             atexit.register(vouch_for_touched, Path.cwd())
