@@ -34,7 +34,7 @@ def test_the_fixed_files_hold_probabilities_within_their_intervals(clean, name):
 def test_every_file_says_what_made_it(clean):
     for path in (clean / QUICK).rglob("*.nc"):
         data = xr.load_dataset(path)
-        assert (data.seed, data.note) == (0, "Quick run, not at the papers' scale"), path
+        assert (data.attrs["seed"], data.note) == (0, "Quick run, not at the papers' scale"), path
         assert json.loads(data.attrs["settings"])
         assert re.fullmatch("[0-9a-f]{20}", data.code_hash)
         assert "numba" in data.versions
