@@ -1,4 +1,7 @@
-"""The peak memory of ``attractorlab fit``, and the time of ``identify`` on many small files."""
+"""The peak memory of ``attractorlab fit``, and the time of ``identify`` on many small files.
+
+Run it first or alone, since a child's peak memory starts from its parent's.
+"""
 
 import os
 import subprocess
@@ -11,7 +14,7 @@ import numpy as np
 from scipy.signal import lfilter
 
 from attractorlab.statistics.randomness import stream
-from benchmarks.compare import Row
+from benchmarks.compare import Row, speed_row
 
 COMMAND = Path(sys.executable).with_name("attractorlab")
 LABELS = 4
@@ -30,10 +33,10 @@ def _write(folder: Path, files: int, samples: int, channels: int, suffix: str) -
     return paths
 
 
-def _run(*words: str | Path) -> tuple[float, float]:
+def _run(*words: str | Path, command: Path = COMMAND) -> tuple[float, float]:
     """The CPU seconds and the peak megabytes."""
     quiet = subprocess.DEVNULL
-    process = subprocess.Popen([COMMAND, *words], stdout=quiet, stderr=quiet)
+    process = subprocess.Popen([command, *words], stdout=quiet, stderr=quiet)
     _, status, used = os.wait4(process.pid, 0)
     process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode:
@@ -60,3 +63,8 @@ def rows() -> Iterator[Row]:
         each = f"{1e3 * (every - one) / len(files):.1f} ms a file"
         work = "identify, 2,000 CSV files of 1,000 samples"
         yield Row(work, "one file", f"{every:.1f} s", f"{one:.1f} s", each, "", True)
+        if checkout := os.environ.get("ATTRACTORLAB_RELEASED"):
+            earlier, model = Path(checkout, ".venv/bin/attractorlab"), folder / "earlier.nc"
+            _run("fit", folder / "few", "-o", model, "--no-plot", command=earlier)
+            theirs = _run("identify", model, *files, command=earlier)[0]
+            yield speed_row(work, "the earlier version", every, theirs, 3, "s")

@@ -10,6 +10,7 @@ from rich.table import Table
 from benchmarks.compare import Row
 
 USUAL = [
+    "commands",
     "fingerprints",
     "signals",
     "tracking",
@@ -20,7 +21,6 @@ USUAL = [
     "novelty",
     "timeline",
     "changes",
-    "commands",
     "readers",
 ]
 LONG = ["few_examples", "scaling", "workflow"]
