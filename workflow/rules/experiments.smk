@@ -5,7 +5,7 @@ include: "inputs/experiments.smk"
 
 
 rule measure_batch:
-    """Some points of the experiments. Each is kept in the cache, and computed only once."""
+    """A batch of points of your experiments, or of the robustness study."""
     input:
         unpack(batch_inputs),
         key=key("measure_batch", "experiments.batch:measure_batch", batch_settings),
