@@ -115,5 +115,6 @@ def test_a_wheel_from_a_git_url_read_only_as_a_user_without_a_home(checkout, out
     ]
     call(["chmod", "-R", "a+rwX", work / "module"])
     snakemake = [attractorlab.with_name("snakemake"), "--dry-run", *module]
-    at_home = homeless | {"HOME": str(work)}
+    # Snakemake on its own needs a home and a user's name.
+    at_home = homeless | {"HOME": str(work), "USER": "someone"}
     assert "rule lab_pe_delay" in call(snakemake, cwd=work / "module", env=at_home, **user)
