@@ -25,6 +25,7 @@ rule carroll_parameter_figures:
         f"{results}/logs/carroll_parameter_figures.log",
     benchmark:
         f"{results}/benchmarks/carroll_parameter_figures.tsv"
+    priority: DRAWING
     localrule: True
     conda:
         environment
@@ -50,6 +51,7 @@ rule carroll_delay_figures:
         f"{results}/logs/carroll_delay_figures.log",
     benchmark:
         f"{results}/benchmarks/carroll_delay_figures.tsv"
+    priority: DRAWING
     localrule: True
     conda:
         environment
@@ -81,6 +83,7 @@ rule carroll_sweep_figures:
         f"{results}/logs/carroll_sweep_figures.log",
     benchmark:
         f"{results}/benchmarks/carroll_sweep_figures.tsv"
+    priority: DRAWING
     localrule: True
     conda:
         environment
@@ -103,6 +106,7 @@ rule carroll_pairs:
         f"{results}/logs/carroll_pairs.log",
     benchmark:
         f"{results}/benchmarks/carroll_pairs.tsv"
+    priority: DRAWING - 1
     localrule: True
     conda:
         environment
@@ -133,6 +137,7 @@ rule carroll_claims:
         f"{results}/logs/carroll_claims.log",
     benchmark:
         f"{results}/benchmarks/carroll_claims.tsv"
+    priority: DRAWING - 2
     localrule: True
     conda:
         environment

@@ -5,7 +5,6 @@ import sys
 from contextlib import contextmanager
 from pathlib import Path
 
-from attractorlab.caching.keys import safe_name
 from attractorlab.checks.errors import InputError
 from attractorlab.config.loading import load_config
 
@@ -45,11 +44,14 @@ def figures(*names, schematics=()):
     return files
 
 
+def uses_conda():
+    return "conda" in map(str, workflow.deployment_settings.deployment_method)
+
+
 def stage_command(wildcards, input, output):
     """The command that calls the key's stage, with each input as the argument of its name."""
-    in_conda = "conda" in map(str, workflow.deployment_settings.deployment_method)
-    words = ["python" if in_conda else sys.executable, project / "workflow/scripts/run_stage.py"]
-    words.append(input.key)
+    python = "python" if uses_conda() else sys.executable
+    words = [python, project / "workflow/scripts/run_stage.py", input.key]
     for name, files in input.items():
         if name != "key" and isinstance(files, str):
             words.append(f"{name}={files}")
@@ -61,7 +63,7 @@ def stage_command(wildcards, input, output):
 def environment(wildcards):
     """environment.yml with the pins written out, since Snakemake reads a copy from elsewhere."""
     path = Path(".snakemake/attractorlab/environment.yml").absolute()
-    if "conda" in map(str, workflow.deployment_settings.deployment_method):
+    if uses_conda():
         before_pip = (project / "environment.yml").read_text().partition("  - pip:")[0]
         # Some versions of conda take this word for a channel.
         before_pip = before_pip.replace("  - nodefaults\n", "")

@@ -4,6 +4,8 @@ import math
 
 # The Slurm plugin runs two more Snakemakes inside each job.
 NESTED_SNAKEMAKES_MB = 300
+# The priority of figures. They and the verdicts come last, so that the cores finish together.
+DRAWING = -2
 
 
 def needs(formula):
@@ -34,6 +36,11 @@ def needs(formula):
 def cores_for(formula):
     """Threads for a job long enough to set the time of a whole run on a cluster."""
     return lambda wildcards: max(1, min(8, round(formula(wildcards)[1] / 14)))
+
+
+def longest_first(formula):
+    """A priority below the 20 of the jobs that many others wait for."""
+    return lambda wildcards: min(19, round(formula(wildcards)[1] / 2))
 
 
 def small_cost(wildcards):

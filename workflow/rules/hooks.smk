@@ -52,6 +52,10 @@ onstart:
     if workflow.local_exec:
         with plain_errors():
             keep_within_memory(waiting)
+        # The default limit on starts never binds here, but its timer delays the exit by a second.
+        starts = workflow.scheduler.job_rate_limiter
+        if starts and (starts.max_jobs, starts.timespan) == (100, 1):
+            workflow.scheduler.job_rate_limiter = None
     seconds = {job.jobid: job.resources.get("seconds", 1) for job in waiting}
     logger.info(
         f"About {sum(seconds.values()):,.0f} s of work for one core.",

@@ -50,6 +50,7 @@ rule time_constants:
         f"{results}/logs/time_constants.log",
     benchmark:
         f"{results}/benchmarks/time_constants.tsv"
+    priority: 20
     conda:
         environment
     threads: cores_for(time_constants_cost)

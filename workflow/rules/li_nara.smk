@@ -18,6 +18,7 @@ rule li_nara_claims:
         f"{results}/logs/li_nara_claims.log",
     benchmark:
         f"{results}/benchmarks/li_nara_claims.tsv"
+    priority: DRAWING - 2
     conda:
         environment
     resources:
@@ -81,6 +82,7 @@ rule li_nara_network_figures:
         f"{results}/logs/li_nara_network_figures.log",
     benchmark:
         f"{results}/benchmarks/li_nara_network_figures.tsv"
+    priority: DRAWING + 1
     localrule: True
     conda:
         environment
@@ -118,6 +120,7 @@ rule li_nara_success_figures:
         f"{results}/logs/li_nara_success_figures.log",
     benchmark:
         f"{results}/benchmarks/li_nara_success_figures.tsv"
+    priority: DRAWING + 1
     conda:
         environment
     resources:

@@ -25,7 +25,7 @@ rule score:
         f"{results}/logs/score/N{{length}}-M{{nodes}}-noise{{noise}}.log",
     benchmark:
         f"{results}/benchmarks/score/N{{length}}-M{{nodes}}-noise{{noise}}.tsv"
-    priority: lambda wildcards: min(19, round(score_cost(wildcards)[1] / 2))
+    priority: longest_first(score_cost)
     conda:
         environment
     threads: cores_for(score_cost)

@@ -58,7 +58,7 @@ rule dynamics:
         f"{results}/logs/dynamics.log",
     benchmark:
         f"{results}/benchmarks/dynamics.tsv"
-    priority: 5
+    priority: longest_first(dynamics_cost)
     conda:
         environment
     resources:
@@ -86,7 +86,7 @@ rule success_block:
         f"{results}/logs/success_block/r{{first_r}}-{{last_r}}.log",
     benchmark:
         f"{results}/benchmarks/success_block/r{{first_r}}-{{last_r}}.tsv"
-    priority: lambda wildcards: min(19, round(success_block_cost(wildcards)[1] / 2))
+    priority: longest_first(success_block_cost)
     conda:
         environment
     resources:
@@ -141,7 +141,7 @@ rule scan:
         f"{results}/logs/scan.log",
     benchmark:
         f"{results}/benchmarks/scan.tsv"
-    priority: 10
+    priority: longest_first(scan_cost)
     conda:
         environment
     resources:
@@ -169,6 +169,7 @@ rule sample_chases:
         f"{results}/logs/sample_chases.log",
     benchmark:
         f"{results}/benchmarks/sample_chases.tsv"
+    priority: 25  # so that one job compiles the kernels, and none waits for it
     conda:
         environment
     resources:

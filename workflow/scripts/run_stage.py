@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 # Imports make many objects and no garbage; collecting meanwhile costs a tenth of a short job.
-gc.set_threshold(100_000)
+gc.set_threshold(500_000)
 # A conda environment has the libraries alone. The package is in the checkout, or holds this folder.
 project = Path(__file__).resolve().parents[2]
 sys.path.append(str(project / "src" if (project / "src").is_dir() else project.parents[1]))

@@ -111,10 +111,12 @@ def note_gaps(source: str, missing: int) -> None:
 
 
 def save_plot(drawn: "CaptionedFigure", path: Path) -> None:
-    with warnings.catch_warnings(record=True) as caught:
+    from attractorlab.caching.store import replacing
+
+    with warnings.catch_warnings(record=True) as caught, replacing(path) as draft:
         # The figure has one warning of its own for all that no font can draw.
         warnings.filterwarnings("ignore", "Glyph .* missing from font|Matplotlib currently does")
-        drawn.save(path)
+        drawn.save(draft)
     for warning in caught:
         note(warning.message)
     note(f"Drew {path}")

@@ -1,6 +1,7 @@
-"""Fonts for users' labels in other scripts."""
+"""Fonts for users' labels in other scripts, and their embedding in a PDF."""
 
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from functools import cache
 
 from matplotlib import font_manager
@@ -55,3 +56,19 @@ def add_fonts(figure: Figure) -> str:
         f"No installed font has {''.join(sorted(lacking)[:10])}, so the picture shows boxes. "
         "Install one for that script, such as Noto Sans, and draw it again"
     )
+
+
+@contextmanager
+def without_layout_tables() -> Iterator[None]:
+    """Embed fonts without their typesetting rules, which a PDF's placed glyphs never use.
+
+    Cutting those down takes a third of the time of a figure, and matplotlib has no setting for it.
+    """
+    from fontTools.subset import Options  # slow to import, and only vector formats need it
+
+    usual = Options._drop_tables_default
+    Options._drop_tables_default = [*usual, "GDEF", "GPOS", "GSUB", "MATH", "kern"]
+    try:
+        yield
+    finally:
+        Options._drop_tables_default = usual

@@ -3,6 +3,7 @@
 import math
 import warnings
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import wraps
 from pathlib import Path
@@ -18,8 +19,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import NullFormatter, NullLocator
 from numpy.typing import ArrayLike
 
-from attractorlab.caching.store import replacing
-from attractorlab.figures.fonts import add_fonts
+from attractorlab.figures.fonts import add_fonts, without_layout_tables
 
 # Okabe and Ito's colours, which readers with any common colour blindness can tell apart.
 BLUE, ORANGE, GREEN, RED, PURPLE, SKY, YELLOW, BLACK = COLOURS = (
@@ -87,12 +87,14 @@ class CaptionedFigure:
         return f"{self.title}\nThe paper: {self.reported}\nHere: {self.found}\n"
 
     @styled
-    def save(self, path: str | Path, note: str = "", provenance: str = "") -> None:
+    def save(self, path: Path, note: str = "", provenance: str = "") -> None:
         """Write the picture in the format that the name ends in, with ``note`` across it."""
-        facts: dict[str, Any] = {
-            ".png": {"Description": provenance},
-            ".pdf": {"Subject": provenance, "CreationDate": None},
+        options: dict[str, Any] = {
+            # Twice as quick as the default, for a tenth more bytes.
+            ".png": {"metadata": {"Description": provenance}, "pil_kwargs": {"compress_level": 3}},
+            ".pdf": {"metadata": {"Subject": provenance, "CreationDate": None}},
         }
+        suffix = path.suffix.lower()
         mark = self.figure.text(
             0.5, 0.5, plain(note), size=14, alpha=0.3, rotation=20, ha="center", va="center"
         )
@@ -105,8 +107,8 @@ class CaptionedFigure:
             engine.execute(self.figure)
             self.figure.set_layout_engine(None)
         try:
-            with replacing(path) as draft:
-                self.figure.savefig(draft, metadata=facts.get(draft.suffix.lower()))
+            with without_layout_tables() if suffix == ".pdf" else nullcontext():
+                self.figure.savefig(path, **options.get(suffix, {}))
         finally:
             mark.remove()
 

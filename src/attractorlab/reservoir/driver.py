@@ -1,18 +1,19 @@
 """The one driver of all reservoirs: many signals at once, a block of samples at a time."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
-from attractorlab.compiled.cpu import NATIVE, aligned_zeros
+from attractorlab.compiled.cpu import aligned_zeros
 from attractorlab.compiled.formula import Term
-from attractorlab.reservoir.kernels.drive import PLANES, Tables, drive_kernel, tables
+from attractorlab.reservoir.kernels.drive import NARROW, PLANES, WIDE, drive_kernel
+from attractorlab.reservoir.kernels.relay import Tables, tables
 from attractorlab.reservoir.nodes import NodeType
 
-# Wide passes share each weight among more signals. Each width is compiled once.
-NARROW = max(4, NATIVE)
-WIDE, WIDEST = 4 * NARROW, 32
+# Each width is compiled once. The widest only spares calls, for networks of few nodes.
+WIDEST = 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,17 +26,14 @@ class Circuit:
     constants: NDArray[np.float64]  # (constant, node): W, and then the term's parameters
     substeps: int
     step: float
-    _tables: dict[int, Tables] = field(default_factory=dict)
 
     @property
     def nodes(self) -> int:
         return len(self.A)
 
-    def tables(self, width: int) -> Tables:
-        if width not in self._tables:
-            # Never replaced, since a driver in another thread may hold their addresses.
-            self._tables.setdefault(width, tables(self.A, self.constants, width))
-        return self._tables[width]
+    @cached_property
+    def tables(self) -> Tables:
+        return tables(self.A, self.constants)
 
     def diverged(self, state: NDArray[np.float64]) -> NDArray[np.bool_]:
         """Whether a run has blown up, from its last state (node, ...)."""
@@ -67,9 +65,12 @@ class Driver:
         self._states = aligned_zeros((block, circuit.nodes, width))
         parameters = len(circuit.constants) - 1
         self._kernel = drive_kernel(circuit.term, parameters, circuit.node_type.continuous, width)
-        groups, places, numbers = circuit.tables(width)
-        self._network = (groups, places.ctypes.data, numbers.ctypes.data, circuit.nodes)
-        self._arrays = [array.ctypes.data for array in (self._samples, self._work, self._states)]
+        self._tables = circuit.tables  # held, since the kernel has only their addresses
+        self._network = (*(table.ctypes.data for table in self._tables), circuit.nodes)
+        arrays = (self._samples, self._work, self._states)
+        self._passes = [
+            [array[..., lane:].ctypes.data for array in arrays] for lane in range(0, signals, WIDE)
+        ]
 
     @property
     def state(self) -> NDArray[np.float64]:
@@ -84,7 +85,8 @@ class Driver:
         states = self._states[: samples.shape[1]]
         self._samples[: len(states), : self.signals] = samples.T
         circuit = self.circuit
-        self._kernel(*self._network, circuit.substeps, circuit.step, len(states), *self._arrays)
+        for arrays in self._passes:
+            self._kernel(*self._network, circuit.substeps, circuit.step, len(states), *arrays)
         return states
 
     def skip(self, samples: NDArray[np.floating]) -> None:

@@ -7,12 +7,10 @@ from numpy.typing import NDArray
 
 from attractorlab.compiled.threads import thread_map
 from attractorlab.reservoir.conditioning import columns_for_qr
-from attractorlab.reservoir.driver import NARROW, WIDE, WIDEST, Circuit, lane_batches
+from attractorlab.reservoir.driver import NARROW, WIDE, Circuit, lane_batches
 from attractorlab.reservoir.forgetting import AMPLITUDE
 from attractorlab.reservoir.ridge import StreamingRidge
 from attractorlab.reservoir.runs import InOrder, InPieces, steps_in_block, useful_lead_in
-
-_WIDEST_NODES = 150  # the states of more, in the widest pass, overflow the first-level cache
 
 
 class Fit(NamedTuple):
@@ -59,7 +57,6 @@ def fit_sections(
     """
     found = np.full((*delays.shape, circuit.nodes + 1), np.nan)
     errors = np.full(delays.shape, np.nan)
-    lanes = WIDEST if circuit.nodes <= _WIDEST_NODES else WIDE
 
     def fit_all(chosen: NDArray[np.bool_], lead: int | None, reflected: int) -> None:
         numbers = np.flatnonzero(chosen)
@@ -70,7 +67,7 @@ def fit_sections(
             run = InPieces(*given, lead) if lead else InOrder(*given)
             found[some], errors[some] = _fit_run(run, delays[some], ridge, reflected)
 
-        thread_map(fit, lane_batches(len(numbers), lanes // NARROW if lead else lanes))
+        thread_map(fit, lane_batches(len(numbers), WIDE // NARROW if lead else WIDE))
 
     if lead := useful_lead_in(circuit, rows):
         # What is skipped must be no more extreme than the pasts that were seen to be forgotten.
