@@ -5,7 +5,7 @@ One is built in hundredths of a second, without importing numba, so none is cach
 
 import ctypes
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import llvmlite.binding as llvm
@@ -55,6 +55,18 @@ class Code(ir.IRBuilder):
 
     def write(self, vector: Any, pointer: Any, offset: int = 0) -> None:
         self.store(vector, self.bitcast(self.at(pointer, offset), vector.type.as_pointer()), 8)
+
+    def picked(self, one: Any, other: Any, picks: Iterable[int]) -> Any:
+        """The vector of these lanes, counted through ``one`` and on through ``other``."""
+        picks = list(picks)
+        return self.shuffle_vector(one, other, ir.VectorType(LANE, len(picks))(picks))
+
+    def prefetch(self, pointer: Any) -> None:
+        """Ask for an entry that will soon be written."""
+        kind = ir.FunctionType(ir.VoidType(), [REALS, LANE, LANE, LANE])
+        to_write, keep_close, of_data = LANE(1), LANE(3), LANE(1)
+        function = self.module.declare_intrinsic("llvm.prefetch.p0", fnty=kind)
+        self.call(function, [pointer, to_write, keep_close, of_data])
 
     def loop(self, count: Any, carried: list[Any] | None = None) -> Iterator[Any]:
         """``for index in code.loop(count)`` writes its body once, to run ``count`` times.

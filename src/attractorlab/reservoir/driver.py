@@ -1,15 +1,16 @@
 """The one driver of all reservoirs: many signals at once, a block of samples at a time."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 from numpy.typing import NDArray
 
 from attractorlab.compiled.cpu import aligned_zeros
 from attractorlab.compiled.formula import Term
-from attractorlab.reservoir.kernels.drive import NARROW, PLANES, WIDE, drive_kernel
-from attractorlab.reservoir.kernels.relay import Tables, tables
+from attractorlab.reservoir.kernels.drive import NARROW, PLANES, WIDE, Layout, drive_kernel
+from attractorlab.reservoir.kernels.links import Tables, tables
 from attractorlab.reservoir.nodes import NodeType
 
 # Each width is compiled once. The widest only spares calls, for networks of few nodes.
@@ -52,25 +53,35 @@ def lane_batches(signals: int, most: int = WIDE) -> list[slice]:
 class Driver:
     """Drives a reservoir from rest with up to WIDEST signals, one in each of ``width`` lanes.
 
-    A signal's states are the same bits whatever the width, the blocks or the other signals.
+    A signal's states are the same bits whatever the width, the blocks or the other signals. They
+    go ``into`` an array (group, time, node, NARROW lanes) if one is given, which spares a copy.
     """
 
-    def __init__(self, circuit: Circuit, signals: int, block: int) -> None:
+    def __init__(
+        self, circuit: Circuit, signals: int, block: int, into: NDArray[np.float64] | None = None
+    ) -> None:
         if not 1 <= signals <= WIDEST:
             raise ValueError(f"a driver takes 1 to {WIDEST} signals, not {signals}")
-        self.circuit, self.signals, self.block = circuit, signals, block
+        self.signals, self.block, nodes = signals, block, circuit.nodes
         self.width = width = width_for(signals)
-        self._work = aligned_zeros((PLANES, circuit.nodes, width))
+        self._work = aligned_zeros((PLANES, nodes, width))
         self._samples = aligned_zeros((block, width))
-        self._states = aligned_zeros((block, circuit.nodes, width))
-        parameters = len(circuit.constants) - 1
-        self._kernel = drive_kernel(circuit.term, parameters, circuit.node_type.continuous, width)
-        self._tables = circuit.tables  # held, since the kernel has only their addresses
-        self._network = (*(table.ctypes.data for table in self._tables), circuit.nodes)
-        arrays = (self._samples, self._work, self._states)
-        self._passes = [
-            [array[..., lane:].ctypes.data for array in arrays] for lane in range(0, signals, WIDE)
-        ]
+        self._states = aligned_zeros((block, nodes, width)) if into is None else into
+        is_ring, *self._tables = circuit.tables  # held, since the kernel has only their addresses
+        layout, parameters = Layout(width, is_ring, into is not None), len(circuit.constants) - 1
+        kernel = drive_kernel(circuit.term, parameters, circuit.node_type.continuous, layout)
+        if into is None:
+            into = self._states.reshape(block, nodes, -1, NARROW).transpose(2, 0, 1, 3)
+        if into[: width // NARROW, :block].shape != (width // NARROW, block, nodes, NARROW):
+            raise ValueError(f"an array of shape {into.shape} cannot take the states")
+        network = (*(t.ctypes.data for t in self._tables), nodes, circuit.substeps, circuit.step)
+        strides = [stride // into.itemsize for stride in into.strides[:3]]
+
+        def from_lane(lane: int) -> Callable[[int], None]:
+            arrays = (self._samples[:, lane:], self._work[..., lane:], into[lane // NARROW])
+            return partial(kernel, *network, *(array.ctypes.data for array in arrays), *strides)
+
+        self._passes = list(map(from_lane, range(0, signals, layout.width)))
 
     @property
     def state(self) -> NDArray[np.float64]:
@@ -82,12 +93,11 @@ class Driver:
 
         The next call overwrites them. Lanes past the signals are driven by zeros.
         """
-        states = self._states[: samples.shape[1]]
-        self._samples[: len(states), : self.signals] = samples.T
-        circuit = self.circuit
-        for arrays in self._passes:
-            self._kernel(*self._network, circuit.substeps, circuit.step, len(states), *arrays)
-        return states
+        steps = samples.shape[1]
+        self._samples[:steps, : self.signals] = samples.T
+        for drive in self._passes:
+            drive(steps)
+        return self._states[..., :steps, :, :]
 
     def skip(self, samples: NDArray[np.floating]) -> None:
         """Advance by any number of samples, keeping only the last state."""

@@ -1,5 +1,6 @@
 """Driving a reservoir and fitting its readout in one pass, for a batch of sections."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -25,15 +26,15 @@ def _fit_run(
 ) -> Fit:
     """NaN for the sections whose run was not sound, or whose fit was not accurate."""
     (count, length), nodes, rows = run.sections.shape, run.circuit.nodes, run.rows
-    steps = min(len(rows), steps_in_block(nodes))
+    steps = min(math.ceil(len(rows) / NARROW), steps_in_block(nodes))
     regression = StreamingRidge(nodes, delays.shape[1], count, steps, ridge, reflected)
     flat, ahead = run.sections.ravel(), delays + length * np.arange(count)[:, None]
     places = np.empty(0, np.intp)
-    for times, states in run:
+    for times in run.blocks(regression.states):
         if not places.size:  # every block's targets lie as the first one's do
-            places = ahead[:, None, :, None] + (times - times[0, 0])[:, None]
-        targets = flat[times[0, 0] :].take(places[:, : len(times)], mode="clip")
-        regression.add(states, targets, times < rows.stop)
+            places = ahead[:, :, None, None] + (times - times[0, 0])
+        targets = flat[times[0, 0] :].take(places[:, :, : len(times)], mode="clip")
+        regression.add(targets, None if times[-1, -1] < rows.stop else times < rows.stop)
     with np.errstate(all="ignore"):
         found, residuals = regression.solve()
         for section, own, residual in zip(run.sections, delays, residuals, strict=True):

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from attractorlab.compiled.cpu import aligned_zeros
-from attractorlab.reservoir.driver import NARROW
+from attractorlab.reservoir.driver import NARROW, width_for
 from attractorlab.reservoir.kernels.qr import SPARE, absorb_kernel
 from attractorlab.reservoir.kernels.reflectors import PANEL, TILE
 from attractorlab.reservoir.kernels.triangular import STRIDE, cholesky_kernel, substitute_kernel
@@ -35,31 +35,31 @@ class StreamingRidge:
         diagonal = np.where((row >= reflected) & (row <= nodes), ridge**2, ridge)
         self._factors[:, np.where(row <= nodes, row, row + targets + TILE), row] = diagonal
         self._squares = aligned_zeros((problems, targets, NARROW))
-        # Spare rows keep the columns from falling on the same cache sets.
-        self._block = aligned_zeros((columns, steps + 2, NARROW))
-        sizes = (nodes, targets, reflected, self._factors.shape[2], self._block[0].size)
+        # Spare rows keep the columns from falling on the same cache sets. A driver fills whole
+        # passes, so there are spare blocks too.
+        blocks = width_for(NARROW * problems) // NARROW
+        self._blocks = aligned_zeros((max(problems, blocks), columns, steps + 2, NARROW))
+        self.states = self._blocks[:, 1 : nodes + 1, :steps].swapaxes(1, 2)
+        self._used = self._blocks[:problems, : nodes + 1 + targets]
+        sizes = (nodes, targets, reflected, self._factors.shape[2], self._blocks[0, 0].size)
         self._absorbers = [
-            partial(absorb_kernel(NARROW), *sizes, *(a.ctypes.data for a in (self._block, *own)))
-            for own in zip(self._factors, self._squares, strict=True)
+            partial(absorb_kernel(NARROW), *sizes, *(array.ctypes.data for array in own))
+            for own in zip(self._blocks, self._factors, self._squares, strict=False)
         ]
 
-    def add(
-        self, states: NDArray[np.float64], targets: NDArray[np.float64], kept: NDArray[np.bool_]
-    ) -> None:
-        """Take states (problem, step, node, lane) and targets (problem, step, target, lane).
+    def add(self, targets: NDArray[np.float64], kept: NDArray[np.bool_] | None = None) -> None:
+        """Take targets (problem, target, step, lane), and as many steps of ``states``.
 
-        Each of up to ``steps`` has a row in each of NARROW lanes, which counts if ``kept``.
+        The caller has filled ``states`` (problem, step, node, lane). Each step has a row in each
+        of NARROW lanes, which counts unless ``kept`` (step, lane) says otherwise.
         """
-        leading, weights = (len(self._factors), len(kept)), np.array(kept, np.float64, order="C")
-        targets = np.ascontiguousarray(targets, np.float64)
-        shapes = [(*leading, columns, NARROW) for columns in (self._nodes, self._targets)]
-        if [states.shape, targets.shape] != shapes or len(kept) > self._block.shape[1]:
-            raise ValueError(f"states of shape {states.shape} do not fit")
-        strides = [stride // states.itemsize for stride in states.strides[1:]]
-        at_states, at_targets, at_kept = (array.ctypes.data for array in (states, targets, weights))
-        for n, absorb in enumerate(self._absorbers):
-            own = at_states + n * states.strides[0], at_targets + n * targets.strides[0]
-            absorb(len(kept), *strides, *own, at_kept)
+        steps = targets.shape[2]
+        rows = self._used[:, :, :steps]
+        rows[:, 0], rows[:, self._nodes + 1 :] = 1, targets
+        if kept is not None:
+            rows[:, :, ~kept] = 0
+        for absorb in self._absorbers:
+            absorb(steps)
 
     def solve(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         """Coefficients (problem, target, nodes + 1), and residuals' norms (problem, target).

@@ -1,7 +1,7 @@
 """The states of sections at the rows wanted: in order, or in pieces that are driven side by side.
 
-Both ways yield blocks of times (step, lane) and of states (section, step, node, lane), which the
-next block overwrites. Times past the rows only fill up a block.
+Both ways fill an array of states (section, step, node, lane) again and again, and each time yield
+its times (step, lane). Times past the rows only fill up a block.
 """
 
 import math
@@ -10,10 +10,11 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
+from attractorlab.compiled.cpu import aligned_zeros
 from attractorlab.reservoir.driver import NARROW, WIDEST, Circuit, Driver
 from attractorlab.reservoir.forgetting import alike, lead_in
 
-Blocks = Iterator[tuple[NDArray[np.intp], NDArray[np.float64]]]
+Blocks = Iterator[NDArray[np.intp]]
 _LONGEST_LEAD_IN = 4000  # bounds the time lost on a reservoir that never forgets
 
 
@@ -34,23 +35,25 @@ class InOrder:
         self.circuit, self.sections, self.rows = circuit, sections, rows
         self.sound = np.zeros(len(sections), bool)
 
-    def __iter__(self) -> Blocks:
+    def blocks(self, states: NDArray[np.float64]) -> Blocks:
         count, nodes, rows = len(self.sections), self.circuit.nodes, self.rows
-        block = NARROW * steps_in_block(nodes)
+        block = NARROW * states.shape[1]
         driver = Driver(self.circuit, count, block)
         driver.skip(self.sections[:, : rows.start])
         for start in rows[::block]:
             found = driver.advance(self.sections[:, start : min(start + block, rows.stop)])
             if len(found) % NARROW:
                 found = np.pad(found, ((0, -len(found) % NARROW), (0, 0), (0, 0)))
-            states = found[:, :, :count].reshape(-1, NARROW, nodes, count).transpose(3, 0, 2, 1)
-            yield start + np.arange(len(found)).reshape(-1, NARROW), states
+            steps = found[:, :, :count].reshape(-1, NARROW, nodes, count)
+            states[:count, : len(steps)] = steps.transpose(3, 0, 2, 1)
+            yield start + np.arange(len(found)).reshape(-1, NARROW)
         self.sound = ~self.circuit.diverged(driver.state)
 
 
 class InPieces:
     """Each section in a piece for each of ``lanes``, from rest ``lead`` samples before the piece.
 
+    A section of more than NARROW pieces fills several entries of the states' first axis.
     Afterwards, ``sound`` says whether each piece began where the one before it ended.
     """
 
@@ -69,12 +72,12 @@ class InPieces:
     def _samples(self, times: NDArray[np.intp]) -> NDArray[np.float64]:
         return self.sections.take(times.T, axis=1, mode="clip").reshape(-1, len(times))
 
-    def __iter__(self) -> Blocks:
+    def blocks(self, states: NDArray[np.float64]) -> Blocks:
         rows, lanes = self.rows, self.lanes
         shape = (self.circuit.nodes, len(self.sections), lanes)
         piece = math.ceil(len(rows) / lanes)
         starts = rows.start + piece * np.arange(lanes)
-        driver = Driver(self.circuit, shape[1] * lanes, min(piece, steps_in_block(shape[0])))
+        driver = Driver(self.circuit, shape[1] * lanes, states.shape[1], states)
         leading = self._samples(starts + np.arange(-self.lead, 0)[:, None])
         # A first piece whose lead-in would start before the section rests until it starts.
         early = max(0, self.lead - rows.start)
@@ -82,10 +85,11 @@ class InPieces:
         driver.state[:, ::lanes] = 0
         driver.skip(leading[:, early:])
         first = driver.state.reshape(shape).copy()
+        first_times = starts + np.arange(driver.block)[:, None]
         for step in range(0, piece, driver.block):
-            times = starts + np.arange(step, min(step + driver.block, piece))[:, None]
-            states = driver.advance(self._samples(times))[:, :, : driver.signals]
-            yield times, states.reshape(-1, *shape).transpose(2, 0, 1, 3)
+            times = first_times[: piece - step] + step
+            driver.advance(self._samples(times))
+            yield times
         last = driver.state.reshape(shape)
         joined = alike(first[:, :, 1:], last[:, :, :-1]).all(axis=1)
         self.sound[:] = joined & ~self.circuit.diverged(last).any(axis=1)
@@ -99,9 +103,11 @@ def trajectory(circuit: Circuit, signal: NDArray[np.float64]) -> NDArray[np.floa
         lanes = WIDEST if len(signal) > 2 * WIDEST * lead else NARROW
         runs.insert(0, InPieces(circuit, signal[None], rows, lead, lanes))
     states = np.empty((len(signal) + WIDEST, circuit.nodes))
+    block = aligned_zeros((WIDEST // NARROW, steps_in_block(circuit.nodes), circuit.nodes, NARROW))
     for run in runs:
-        for times, block in run:
-            states[times] = block[0].swapaxes(1, 2)
+        for times in run.blocks(block):
+            groups = block[: times.shape[1] // NARROW, : len(times)]
+            states[times.reshape(len(times), -1, NARROW)] = groups.transpose(1, 0, 3, 2)
         if run.sound.all() and np.isfinite(states[: len(signal)].sum()):
             return states[: len(signal)]
     return None

@@ -9,8 +9,8 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
-from attractorlab.compiled.formula_functions import constants, fma
-from attractorlab.compiled.machine_code import LANE, REALS, WHOLE, Code
+from attractorlab.compiled.formula_functions import fma
+from attractorlab.compiled.machine_code import REALS, WHOLE, Code
 from attractorlab.reservoir.kernels.reflectors import (
     PANEL,
     TILE,
@@ -24,15 +24,14 @@ SPARE = TILE + PANEL - 1  # columns
 
 @cache
 def absorb_kernel(width: int) -> Callable[..., None]:
-    """Adds the rows [1, states, wanted] × kept, with QR on the first ``reflected`` features.
+    """Adds the ``rows`` of ``block``, with QR on the first ``reflected`` features.
 
-    ``states`` is (row, node, width) with the ``strides`` given, ``wanted`` is (row, target, width)
-    and ``kept`` is (row, width). ``height`` and ``depth`` are the lengths of a column of the factor
-    and of the work array ``block``. ``squares`` (target, width) sums what is left of the targets.
+    The block is (column, row, width), with the factor's columns, and is used up. ``height`` and
+    ``depth`` are the lengths of a column of the factor and of the block. ``squares``
+    (target, width) sums what is left of the targets.
     """
-    code = Code(*[WHOLE] * 5, *[REALS] * 3, *[WHOLE] * 4, *[REALS] * 3)
-    nodes, targets, reflected, height, depth, block, factor, squares = code.arguments[:8]
-    rows, *strides, states, wanted, kept = code.arguments[8:]
+    code = Code(*[WHOLE] * 5, *[REALS] * 3, WHOLE)
+    nodes, targets, reflected, height, depth, block, factor, squares, rows = code.arguments
     features = code.add(nodes, WHOLE(1))
     end = code.add(features, targets)
 
@@ -49,34 +48,8 @@ def absorb_kernel(width: int) -> Callable[..., None]:
             first = code.add(start, code.mul(number, WHOLE(size)))
             yield [code.add(first, WHOLE(place)) for place in range(size)]
 
-    def read_apart(pointer: Any, width: int) -> Any:
-        vector = constants([0.0] * width)
-        for lane in range(width):
-            entry = code.load(code.at(pointer, lane, strides[2]))
-            vector = code.insert_element(vector, entry, LANE(lane))
-        return vector
-
     def real_or(column: Any, other: Any) -> Any:
         return code.select(code.icmp_signed("<", column, features), column, other)
-
-    for row in code.loop(rows):
-        keep, to = code.read(code.at(kept, row, width), width), code.at(block, row, width)
-        code.write(keep, to)
-        for spare in range(SPARE):  # a problem that diverged leaves NaN in them
-            code.write(constants([0.0] * width), code.at(code.at(to, end, depth), spare, depth))
-        with code.if_else(code.icmp_signed("==", strides[2], WHOLE(1))) as branches:
-            for branch, read in zip(branches, (code.read, read_apart), strict=True):
-                with branch:
-                    for node in code.loop(nodes):
-                        value = read(
-                            code.at(code.at(states, row, strides[0]), node, strides[1]), width
-                        )
-                        code.write(code.fmul(keep, value), code.at(code.at(to, depth), node, depth))
-        for target in code.loop(targets):
-            value = code.read(
-                code.at(wanted, code.add(code.mul(row, targets), target), width), width
-            )
-            code.write(code.fmul(keep, value), code.at(to, code.add(features, target), depth))
 
     for own in groups(WHOLE(0), reflected, PANEL):
         top, spare = own[0], code.add(targets, WHOLE(TILE))

@@ -6,8 +6,6 @@ Both are stored by columns, and a vector's lanes hold different rows. Reflectors
 
 from typing import Any
 
-from llvmlite import ir
-
 from attractorlab.compiled.formula_functions import apply, constants, fma
 from attractorlab.compiled.machine_code import LANE, Code
 
@@ -15,20 +13,16 @@ from attractorlab.compiled.machine_code import LANE, Code
 PANEL, TILE = 4, 3
 
 
-def _picked(code: Code, one: Any, other: Any, picks: list[int]) -> Any:
-    return code.shuffle_vector(one, other, ir.VectorType(LANE, len(picks))(picks))
-
-
 def _lane(code: Code, vector: Any, lane: int, width: int = PANEL) -> Any:
     """One lane's value in ``width`` lanes."""
-    return _picked(code, vector, vector, [lane] * width)
+    return code.picked(vector, vector, [lane] * width)
 
 
 def _totals(code: Code, vectors: list[Any]) -> Any:
     """The sum of each of four vectors' lanes, as one vector."""
 
     def added(one: Any, other: Any, left: list[int], right: list[int]) -> Any:
-        return code.fadd(_picked(code, one, other, left), _picked(code, one, other, right))
+        return code.fadd(code.picked(one, other, left), code.picked(one, other, right))
 
     if vectors[0].type.count == 2 * PANEL:
         vectors = [added(vector, vector, [0, 1, 2, 3], [4, 5, 6, 7]) for vector in vectors]
