@@ -4,7 +4,6 @@ Run it first or alone, since a child's peak memory starts from its parent's.
 """
 
 import os
-import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -15,6 +14,7 @@ from scipy.signal import lfilter
 
 from attractorlab.statistics.randomness import stream
 from benchmarks.compare import Row, speed_row
+from benchmarks.processes import cost_of
 
 COMMAND = Path(sys.executable).with_name("attractorlab")
 LABELS = 4
@@ -35,15 +35,7 @@ def _write(folder: Path, files: int, samples: int, channels: int, suffix: str) -
 
 def _run(*words: str | Path, command: Path = COMMAND) -> tuple[float, float]:
     """The CPU seconds and the peak megabytes."""
-    quiet = subprocess.DEVNULL
-    process = subprocess.Popen([command, *words], stdout=quiet, stderr=quiet)
-    _, status, used = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
-        raise RuntimeError(f"attractorlab {words[0]} failed")
-    return used.ru_utime + used.ru_stime, used.ru_maxrss / (
-        1e6 if sys.platform == "darwin" else 1e3
-    )
+    return cost_of(command, *words)[1:]
 
 
 def rows() -> Iterator[Row]:

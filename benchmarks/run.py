@@ -23,10 +23,10 @@ USUAL = [
     "changes",
     "readers",
 ]
-LONG = ["few_examples", "scaling", "workflow"]
+LONG = ["features", "few_examples", "scaling", "workflow"]
 
 parser = argparse.ArgumentParser(
-    description=f"Benchmarks: {', '.join(USUAL)}; only if named, {' and '.join(LONG)}."
+    description=f"Benchmarks: {', '.join(USUAL)}; only if named, {', '.join(LONG)}."
 )
 parser.add_argument("names", nargs="*", default=USUAL, metavar="NAME")
 names = parser.parse_args().names

@@ -1,18 +1,11 @@
 """How long the package and its command take to start."""
 
-import subprocess
 import sys
-import time
 from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.compare import Row
-
-
-def wall_time(*words, **options):
-    start = time.perf_counter()
-    subprocess.run(words, check=True, capture_output=True, **options)
-    return time.perf_counter() - start
+from benchmarks.processes import cost_of
 
 
 def limit_row(work, seconds, limit):
@@ -24,4 +17,4 @@ def rows() -> Iterator[Row]:
         "import attractorlab": (sys.executable, "-c", "import attractorlab"),
         "attractorlab --help": (Path(sys.executable).with_name("attractorlab"), "--help"),
     }.items():
-        yield limit_row(work, min(wall_time(*words) for _ in range(3)), 0.3)
+        yield limit_row(work, min(cost_of(*words).wall for _ in range(3)), 0.3)

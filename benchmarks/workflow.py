@@ -5,8 +5,6 @@ ATTRACTORLAB_RELEASED names a checkout of that version, with its own .venv.
 
 import json
 import os
-import resource
-import sys
 import tempfile
 from collections.abc import Iterator
 from functools import cache
@@ -15,20 +13,25 @@ from pathlib import Path
 import pandas as pd
 
 from benchmarks.compare import Row, speed_row
-from benchmarks.startup import limit_row, wall_time
+from benchmarks.processes import cost_of
+from benchmarks.startup import limit_row
 
 REPO = Path(__file__).parents[1]
 
 
+def fresh_clone(folder):
+    """Of the last commit, installed as a user would: the tests' libraries slow each job's start."""
+    cost_of("git", "clone", REPO, folder)
+    cost_of("make", ".venv/installed", cwd=folder)
+    return folder
+
+
 def run(checkout, folder, *overlays):
-    """Wall and CPU seconds of what `make` runs, on two cores."""
-    python = sys.executable if checkout == REPO else checkout / ".venv/bin/python"
-    words = [python, "-m", "snakemake", "--cores", "2", "--directory", folder]
-    words += ["--configfile", *overlays] if overlays else []
+    """The cost of what `make` runs, on two cores."""
+    words = [checkout / ".venv/bin/python", "-m", "snakemake", "--cores", "2"]
+    words += ["--directory", folder, *(["--configfile", *overlays] if overlays else [])]
     caches = {"NUMBA_CACHE_DIR": str(folder / "kernels"), "PYTHONDONTWRITEBYTECODE": ""}
-    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-    wall = wall_time(*words, cwd=checkout, env=os.environ | caches)
-    return wall, sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
+    return cost_of(*words, cwd=checkout, env=os.environ | caches)
 
 
 def measured_jobs(results):
@@ -67,24 +70,25 @@ def timed(checkout, folder):
     paper = run(checkout, folder)
     jobs = measured_jobs(folder / "results")
     return jobs, {
-        "make quick": quick[0],
-        "make paper": paper[0],
-        "make paper, CPU time": paper[1],
+        "make quick": quick.wall,
+        "make paper": paper.wall,
+        "make paper, CPU time": paper.cpu,
         "its longest chain of jobs": longest_chain(jobs),
     }
 
 
 def rows() -> Iterator[Row]:
-    with tempfile.TemporaryDirectory() as ours, tempfile.TemporaryDirectory() as theirs:
+    with tempfile.TemporaryDirectory() as folder:
+        clone, theirs = fresh_clone(Path(folder, "clone")), Path(folder, "theirs")
         # ATTRACTORLAB_KEEP names a new folder in which to keep our results.
-        ours = Path(os.environ.get("ATTRACTORLAB_KEEP", ours))
-        jobs, times = timed(REPO, ours)
+        ours = Path(os.environ.get("ATTRACTORLAB_KEEP", f"{folder}/ours"))
+        jobs, times = timed(clone, ours)
         if released := os.environ.get("ATTRACTORLAB_RELEASED"):
-            for work, seconds in timed(Path(released), Path(theirs))[1].items():
+            for work, seconds in timed(Path(released), theirs)[1].items():
                 yield speed_row(work, "the earlier version", times[work], seconds, 2, "s")
         else:
             yield from (Row(work, "", f"{s:.3g} s", "", "", "", True) for work, s in times.items())
-        yield limit_row("a run with nothing to do", min(run(REPO, ours)[0] for _ in range(3)), 3)
+        yield limit_row("a run with nothing to do", min(run(clone, ours).wall for _ in range(3)), 3)
     peak = jobs.peak_mb.max()
     yield Row("largest job", "", f"{peak:.0f} MB", "", "", "2,000 MB", peak <= 2000)
     for rule, seconds in jobs.groupby("rule").seconds.sum().nlargest(8).items():

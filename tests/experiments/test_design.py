@@ -57,6 +57,6 @@ def test_cheap_points_share_jobs_and_one_more_value_changes_few_of_them():
         assert sum(map(len, made.values())) == levels
         return set(made)
 
-    assert 2 < len(before := batched(300, 0.5)) < 20
-    assert 1 <= len(batched(301, 0.5) - before) <= 2
+    assert 2 < len(before := batched(300, BATCH_SECONDS / 40)) < 20
+    assert 1 <= len(batched(301, BATCH_SECONDS / 40) - before) <= 2
     assert len(batched(10, BATCH_SECONDS)) == 10

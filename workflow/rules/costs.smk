@@ -35,7 +35,7 @@ def needs(formula):
 
 def cores_for(formula):
     """Threads for a job long enough to set the time of a whole run on a cluster."""
-    return lambda wildcards: max(1, min(8, round(formula(wildcards)[1] / 14)))
+    return lambda wildcards: max(1, min(8, round(formula(wildcards)[1] / 20)))
 
 
 def longest_first(formula):
@@ -81,7 +81,7 @@ def lyapunov_cost(wildcards):
 def fit_seconds(sections, length, nodes):
     """The time to fingerprint sections with cubic nodes. Most of the transient is skipped."""
     fitted = max(length - cfg.reservoir.readout.transient, 0) + 150
-    return sections * fitted * (0.1 + 1.45 * (nodes / 100) ** 2) * 1e-6
+    return sections * fitted * (0.15 + 1.2 * (nodes / 100) ** 2) * 1e-6
 
 
 def fit_mb(config, nodes):
@@ -103,11 +103,14 @@ def coefficients_mb():
     return 8e-6 * section_count(cfg) * cfg.reservoir.nodes * (cfg.reservoir.readout.max_delay + 1)
 
 
+def selection_seconds(config, nodes):
+    candidates = config.reservoir.selection.candidates
+    return 0.003 * candidates + 2 * fit_seconds(candidates, config.signals.section_length, nodes)
+
+
 def select_network_cost(wildcards):
-    nodes, candidates = int(wildcards.nodes), cfg.reservoir.selection.candidates
-    return 600 + 200e-6 * nodes**2, 1 + 2.5 * fit_seconds(
-        candidates, cfg.signals.section_length, nodes
-    )
+    nodes = int(wildcards.nodes)
+    return 600 + 200e-6 * nodes**2, 1 + selection_seconds(cfg, nodes)
 
 
 def time_constants_cost(wildcards):
@@ -130,9 +133,10 @@ def score_cost(wildcards):
     """The points of the sweep over N also have sigmoid nodes and the density method."""
     nodes = int(wildcards.nodes)
     every_method = (nodes, float(wildcards.noise)) == (cfg.reservoir.nodes, cfg.signals.noise)
-    seconds = (1 + 0.5 * every_method) * fit_seconds(
-        section_count(cfg), int(wildcards.length), nodes
-    )
+    # At the centre of the sweeps, the configured nodes' fingerprints are known already.
+    is_centre = every_method and int(wildcards.length) == cfg.signals.section_length
+    reservoirs = 1 + 0.5 * every_method - is_centre
+    seconds = reservoirs * fit_seconds(section_count(cfg), int(wildcards.length), nodes)
     return (
         fit_mb(cfg, nodes) + every_method * density_mb(),
         1.3 + seconds + 30 * every_method * scoring_seconds(cfg),
@@ -290,12 +294,15 @@ def point_cost(point, before=None):
         seconds += sum(fit_seconds(sections, length, size) for size in study.nodes)
         return fit_mb(config, max(study.nodes)) + density_mb(), 5 + seconds
     mb = fit_mb(config, nodes) + 8 * config.signals.signal_count * signal_samples(config)
-    seconds = 0.04 + fit_seconds(section_count(config), length, nodes) + scoring_seconds(config)
+    # A rate of the user's may call functions, which cost as much again as the network does.
+    slowdown = 2.5 if config.reservoir.dynamics.rate else 1
+    seconds = 0.04 + scoring_seconds(config)
+    seconds += slowdown * fit_seconds(section_count(config), length, nodes)
     signals, network = point.parts[:2]
     if point.arguments["generation"] and not (before and before.parts[0] == signals):
         seconds += signals_cost(None, config)[1] + statistics_cost(None, config)[1] - 3
     if not (before and before.parts[1] == network):
-        seconds += 0.02 + 2.5 * fit_seconds(config.reservoir.selection.candidates, length, nodes)
+        seconds += slowdown * selection_seconds(config, nodes)
     return mb, seconds
 
 

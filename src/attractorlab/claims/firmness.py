@@ -3,9 +3,8 @@
 import pandas as pd
 import xarray as xr
 
+from attractorlab.claims.variant_kinds import ASSUMPTION, BASELINE, REPEAT
 from attractorlab.claims.verdicts import FAILS, HOLDS, INCONCLUSIVE
-
-BASELINE, REPEAT, ASSUMPTION = "baseline", "repeat", "assumption"
 
 
 def firmness_table(variants: xr.Dataset, note: str = "") -> pd.DataFrame:

@@ -1,6 +1,8 @@
 """The ``attractorlab`` command. Commands import what is heavy only when they run."""
 
 import argparse
+import atexit
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -49,6 +51,10 @@ def build_parser() -> argparse.ArgumentParser:
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = build_parser().parse_args(argv)
+    if argv is None:  # the process is ours
+        # Imports make many objects and no garbage. Sweeping them, now and at exit, takes a second.
+        gc.set_threshold(50_000)
+        atexit.register(gc.freeze)
     try:
         share_cache_root()
         return arguments.run(arguments) or 0

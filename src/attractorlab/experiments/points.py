@@ -11,8 +11,8 @@ from attractorlab.config.schema import Config
 from attractorlab.config.variants import varied
 from attractorlab.tracking.settings import MeanSuccessSettings
 
-# Starting a job takes over a second, so a batch should hold about this many seconds of work.
-BATCH_SECONDS = 20
+# Long beside the second that a job takes to start, and short enough to keep every core busy.
+BATCH_SECONDS = 10
 
 
 def _error_probability(config: Config, base: Config) -> dict[str, Any]:

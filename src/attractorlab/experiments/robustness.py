@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from attractorlab.claims.variant_kinds import ASSUMPTION, BASELINE, REPEAT
 from attractorlab.config.schema import Config
 from attractorlab.experiments.points import Point
 
 
 class Variant(NamedTuple):
-    kind: str  # baseline, repeat or assumption
+    kind: str
     label: str
     point: Point
 
@@ -19,27 +20,27 @@ def carroll_variants(config: Config) -> Iterator[Variant]:
     def variant(kind: str, label: str, changes: dict[str, Any], rule: str = "own") -> Variant:
         return Variant(kind, label, Point.of("carroll_claims", config, changes, delay_rule=rule))
 
-    yield variant("baseline", "defaults", {})
+    yield variant(BASELINE, "defaults", {})
     for repeat in range(1, study.repeats + 1):
-        yield variant("repeat", f"reservoir {repeat}", {"seed": config.seed + repeat})
+        yield variant(REPEAT, f"reservoir {repeat}", {"seed": config.seed + repeat})
     distance, substeps = "identification.comparison.distance", "reservoir.dynamics.substeps"
     for form in ("absolute", "euclidean", "printed"):
         if form != comparison.distance:
-            yield variant("assumption", f"{form} distance", {distance: form})
+            yield variant(ASSUMPTION, f"{form} distance", {distance: form})
     normalise = "identification.comparison.normalise"
     if comparison.normalise:
         yield variant(
-            "assumption", "not normalised", {normalise: False, substeps: study.raw_substeps}
+            ASSUMPTION, "not normalised", {normalise: False, substeps: study.raw_substeps}
         )
     else:
-        yield variant("assumption", "normalised", {normalise: True})
+        yield variant(ASSUMPTION, "normalised", {normalise: True})
     for count in study.substeps:
-        yield variant("assumption", f"{count} substeps", {substeps: count})
-    yield variant("assumption", "a common τ", {}, rule="common")
+        yield variant(ASSUMPTION, f"{count} substeps", {substeps: count})
+    yield variant(ASSUMPTION, "a common τ", {}, rule="common")
 
 
 def li_nara_variants(config: Config) -> Iterator[Variant]:
     """The ensemble's own networks are the repeats."""
-    yield Variant("baseline", "defaults", Point.of("li_nara_claims", config, {}))
+    yield Variant(BASELINE, "defaults", Point.of("li_nara_claims", config, {}))
     redrawn = Point.of("li_nara_claims", config, {"tracking.network.redraw_inputs": True})
-    yield Variant("assumption", "G redrawn each step", redrawn)
+    yield Variant(ASSUMPTION, "G redrawn each step", redrawn)

@@ -56,7 +56,7 @@ def _normalised(signals: list[NDArray[Any]]) -> _Normalised:
 
 
 class ChannelMeasures(NamedTuple):
-    grams: NDArray[np.float64]
+    grams: NDArray[np.float64]  # (signal, view among the blocks, entry)
     amplitudes: NDArray[np.float64]
     spectra: NDArray[np.float64]
     levels: NDArray[np.float64]
@@ -81,11 +81,11 @@ def measure_channels(
             if "spectrum" in blocks
             else np.zeros((len(unit), FREQUENCIES), "f4")
         )
-        views.append((drives, deviations.size))
+        views.append((drives, len(unit) * len(wanted)))
         measures.append((amplitudes, spectra, levels, sketches(unit), present * (sizes > 0)))
-    grams = packed_grams(reservoir, _in_a_row(views), len(signals) * len(VIEWS), (1,), _WASHOUT)
+    grams = packed_grams(reservoir, _in_a_row(views), len(signals) * len(wanted), (1,), _WASHOUT)
     return ChannelMeasures(
-        grams.reshape(len(signals), len(VIEWS), -1),
+        grams.reshape(len(signals), len(wanted), -1),
         *map(np.concatenate, zip(*measures, strict=True)),
     )
 

@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 
 from attractorlab.checks.arrays import whole_number
 from attractorlab.checks.errors import InputError
+from attractorlab.compiled.blas import one_blas_thread
 from attractorlab.fingerprints.channels import STRETCH, measure_channels, measure_in_stretches
 from attractorlab.fingerprints.course import SKETCH
-from attractorlab.fingerprints.gram_distances import one_blas_thread, packed_covariances
+from attractorlab.fingerprints.gram_distances import packed_covariances
 from attractorlab.fingerprints.relations import band_count, relations
 from attractorlab.fingerprints.ring import ring
 from attractorlab.fingerprints.spectrum import FREQUENCIES
@@ -110,8 +111,8 @@ def fingerprints(
     signals = [channel for channels in series for channel in channels]
     entries, views = (reservoir.nodes + 1) * (reservoir.nodes + 2) // 2, (len(signals), len(VIEWS))
     found = Fingerprints(
-        np.empty((*views, entries), np.float32),
-        np.empty(views),
+        np.zeros((*views, entries), np.float32),
+        np.zeros(views),
         np.empty(views),
         np.empty((len(signals), FREQUENCIES), np.float32),
         np.empty(len(signals)),
@@ -119,15 +120,17 @@ def fingerprints(
         np.zeros((len(signals), len(series[0]), band_count(len(series[0]))), np.float32),
     )
     lengths = np.repeat([one.shape[1] for one in series], len(series[0]))
-    for batch in _batches(lengths, 1 + _ENTRIES_HELD // len(VIEWS) // max(entries, FREQUENCIES)):
+    wanted = [at for at, view in enumerate(VIEWS) if view.block in blocks]
+    phases = [VIEWS[at].phases for at in wanted]
+    for batch in _batches(lengths, 1 + _ENTRIES_HELD // len(wanted) // max(entries, FREQUENCIES)):
         if lengths[batch[0]] > STRETCH:
             measured = measure_in_stretches(reservoir, signals[batch[0]], blocks)
         else:
             measured = measure_channels(
                 reservoir, [signals[index] for index in batch.tolist()], blocks
             )
-        found.covariance[batch] = packed_covariances(measured.grams)
-        found.rows[batch] = measured.grams[:, :, -1] / [view.phases for view in VIEWS]
+        found.covariance[batch[:, None], wanted] = packed_covariances(measured.grams)
+        found.rows[batch[:, None], wanted] = measured.grams[:, :, -1] / phases
         found.amplitude[batch], found.spectrum[batch] = measured.amplitudes, measured.spectra
         found.level[batch], found.sketch[batch] = measured.levels, measured.sketches
     found = Fingerprints._make(part.reshape(len(series), -1, *part.shape[1:]) for part in found)

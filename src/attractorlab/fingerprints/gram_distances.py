@@ -4,13 +4,10 @@ Matrices are packed as in ``gram``: the lower triangle, row by row.
 """
 
 import math
-from contextlib import AbstractContextManager
-from functools import cache
 from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
-from threadpoolctl import ThreadpoolController
 
 from attractorlab.compiled.cpu import NATIVE, aligned_zeros
 from attractorlab.compiled.lanes import shape_of
@@ -23,12 +20,6 @@ PRIOR_ROWS = 10
 _LANES = 4 * NATIVE
 
 Real = TypeVar("Real", np.float32, np.float64)
-_libraries = cache(ThreadpoolController)
-
-
-def one_blas_thread() -> AbstractContextManager[Any]:
-    """BLAS rounds differently for each number of threads, so results that must repeat use one."""
-    return _libraries().limit(limits=1, user_api="blas")
 
 
 def packed_covariances(grams: NDArray[np.float64]) -> NDArray[np.float64]:

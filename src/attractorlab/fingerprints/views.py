@@ -98,19 +98,20 @@ def views_of(
 ) -> tuple[Joined, NDArray[np.float64]]:
     """The views of normalised signals (series, time), and their deviations (series, view).
 
-    The owners count through (series, view). Views that are too short or flat are left out.
+    The owners count through (series, wanted view). Views that are too short or flat are left out.
     """
     table, places = _table(unit.shape[1], wanted)
     out, found = np.empty((len(unit), table[:, 4].sum())), np.empty((len(unit), len(table)))
     make_views(np.ascontiguousarray(unit), table, out, found)
     series, row = np.nonzero(found > FLAT)
-    owners = series * len(VIEWS) + places[row]
-    deviations = np.bincount(owners, found[series, row], len(unit) * len(VIEWS))
+    cells = series * len(VIEWS) + places[row]
+    deviations = np.bincount(cells, found[series, row], len(unit) * len(VIEWS))
+    ranks = np.cumsum([view in wanted for view in VIEWS]) - 1
     signals = Joined(
         out.ravel(),
         np.empty(0, bool) if missing is None else _clear_of_gaps(missing, table),
         series * out.shape[1] + table[row, 3],
         table[row, 4],
-        owners,
+        series * len(wanted) + ranks[places[row]],
     )
     return signals, deviations.reshape(len(unit), -1) / [view.phases for view in VIEWS]

@@ -10,8 +10,8 @@ from scipy.special import softmax
 from sklearn.base import ClassifierMixin
 
 from attractorlab.checks.errors import InputError
+from attractorlab.compiled.blas import one_blas_thread
 from attractorlab.fingerprints.fingerprint import fingerprints
-from attractorlab.fingerprints.gram_distances import one_blas_thread
 from attractorlab.recordings.collection import Collection
 from attractorlab.recordings.folds import NOT_TESTED, deal_folds, encode_labels, group_numbers
 from attractorlab.recordings.kernel_ridge import KernelRidge, fit_kernel_ridge

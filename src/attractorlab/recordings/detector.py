@@ -12,8 +12,8 @@ from sklearn.base import OutlierMixin
 
 from attractorlab.checks.errors import InputError
 from attractorlab.checks.series import LEAST_LENGTH
+from attractorlab.compiled.blas import one_blas_thread
 from attractorlab.fingerprints.fingerprint import DEFAULT_NODES
-from attractorlab.fingerprints.gram_distances import one_blas_thread
 from attractorlab.recordings.baselines import cutting
 from attractorlab.recordings.baselines.baseline import Baseline, fit_baseline
 from attractorlab.recordings.baselines.scoring import margins, series_scores

@@ -13,9 +13,9 @@ from scipy.spatial.distance import squareform
 
 from attractorlab.checks.errors import InputError
 from attractorlab.checks.series import LEAST_LENGTH, GapWarning, as_list
+from attractorlab.compiled.blas import one_blas_thread
 from attractorlab.fingerprints.embedding import fit_embedding
 from attractorlab.fingerprints.fingerprint import DEFAULT_NODES, blocks_for, fingerprint_reservoir
-from attractorlab.fingerprints.gram_distances import one_blas_thread
 from attractorlab.fingerprints.steady_distances import steady_distances
 from attractorlab.recordings.collection import Collection
 from attractorlab.recordings.measuring import Measured

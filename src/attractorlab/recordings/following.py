@@ -59,7 +59,8 @@ class _Follower:
 
     def _judged(self, starts: Sequence[int]) -> list[Judged | None]:
         cut = [self.held[:-1, at - self.origin :][:, : self.span] for at in starts]
-        usable = [can_be_judged(window) for window in cut]
+        is_whole = not np.isnan(self.held[:-1]).any()
+        usable = [is_whole or can_be_judged(window) for window in cut]
         found = iter(judge(self.model, [self._at_rate(w) for w in compress(cut, usable)]))
         return [next(found) if is_usable else None for is_usable in usable]
 

@@ -44,7 +44,7 @@ class KernelRidge(NamedTuple):
         clipped = np.where(wild, 0, points.clip(-self.bounds, self.bounds))
         squares = squared_distances_to(clipped, self.examples)
         for point in np.flatnonzero(wild.any(axis=1)):
-            squares[point] -= squared_norms(self.examples[:, wild[point]])
+            squares[point] -= squared_norms(self.examples.compress(wild[point], axis=1))
         kernel = _kernel(squares, self.width)
         return np.vecdot(kernel[:, None], np.ascontiguousarray(self.weights.T))
 

@@ -21,6 +21,8 @@ _LONGEST_PROBE = 2**13
 def parts_of(signal: Any, shortest: int) -> list[NDArray[Any]]:
     count = min(signal.shape[1] // shortest, _MOST_PARTS)
     parts = np.array_split(signal, count, axis=1) if count >= _LEAST_PARTS else []
+    if not np.isnan(signal).any():
+        return parts
     return [part for part in parts if np.isnan(part).mean(axis=1).max() < 0.5]
 
 

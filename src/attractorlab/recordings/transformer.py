@@ -11,9 +11,9 @@ from sklearn.utils import Tags, TransformerTags
 from sklearn.utils.validation import check_is_fitted
 
 from attractorlab.checks.errors import InputError
+from attractorlab.compiled.blas import one_blas_thread
 from attractorlab.fingerprints.embedding import Embedding, fit_embedding
 from attractorlab.fingerprints.fingerprint import DEFAULT_NODES, blocks_for
-from attractorlab.fingerprints.gram_distances import one_blas_thread
 from attractorlab.recordings.collection import Collection
 from attractorlab.recordings.estimator import FingerprintEstimator
 from attractorlab.recordings.model_file import Layout, from_variables, to_variables

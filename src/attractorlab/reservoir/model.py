@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from attractorlab.checks.arrays import finite_array, whole_number
 from attractorlab.checks.errors import DivergenceError, InputError
+from attractorlab.compiled.blas import one_blas_thread
 from attractorlab.reservoir.driver import Circuit
 from attractorlab.reservoir.nodes import NODE_TYPES, node_term, node_type_for
 from attractorlab.reservoir.runs import trajectory
@@ -145,7 +146,8 @@ class Reservoir:
             links = max(nodes, round(density * nodes**2))
             linked = rank <= np.partition(rank, links - 1, axis=None)[links - 1]
             A = np.where(linked, random.uniform(-1, 1, rank.shape), 0)
-            eigenvalues = np.linalg.eigvals(A)
+            with one_blas_thread():
+                eigenvalues = np.linalg.eigvals(A)
             reach = np.abs(eigenvalues.real).max()
         W = random.uniform(-input_scale, input_scale, nodes)
         if spectral_radius is None:

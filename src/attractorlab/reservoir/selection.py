@@ -10,6 +10,7 @@ import xarray as xr
 from numpy.typing import ArrayLike, NDArray
 
 from attractorlab.checks.arrays import finite_array, whole_number
+from attractorlab.compiled.blas import one_blas_thread
 from attractorlab.compiled.threads import thread_map
 from attractorlab.reservoir.model import Reservoir
 from attractorlab.reservoir.readout import checked_rows, fit_readouts, fitted_rows
@@ -43,7 +44,8 @@ def _training_errors(
         fit = fit_readouts(slowed(candidate=number), section, [0], rows, ridge)
         return float(fit.training_error[0, 0])
 
-    errors = np.array(thread_map(error, range(selection.candidates)))
+    with one_blas_thread():  # the cores are taken already
+        errors = np.array(thread_map(error, range(selection.candidates)))
     if np.isnan(errors).all():
         raise slowed(candidate=0).divergence(f"{culprit}, with every candidate network")
     return errors

@@ -3,7 +3,7 @@
 import pandas as pd
 import xarray as xr
 
-from attractorlab.claims.firmness import REPEAT
+from attractorlab.claims.variant_kinds import REPEAT
 from attractorlab.claims.verdicts import CLAIM_COLUMNS, INCONCLUSIVE
 
 _CLAIM, _FINDING = ["paper", "figure", "claim"], ["value", "low", "high", "verdict"]

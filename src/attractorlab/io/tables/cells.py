@@ -2,6 +2,7 @@
 
 import re
 from enum import IntEnum, auto
+from functools import lru_cache
 
 from attractorlab.io.units import seconds_in
 
@@ -48,10 +49,13 @@ def is_number(text: str, decimal: str) -> bool:
 
 
 def kind_of(text: str, decimal: str) -> Cell:
+    return Cell.WORD if len(text) > 100 else _kind_of_short(text, decimal)
+
+
+@lru_cache(1024)  # a wide table's lines all differ, but its cells have few shapes
+def _kind_of_short(text: str, decimal: str) -> Cell:
     if not text:
         return Cell.BLANK
-    if len(text) > 100:
-        return Cell.WORD
     if is_number(text, decimal):
         return Cell.NUMBER
     if MISSING.fullmatch(text):

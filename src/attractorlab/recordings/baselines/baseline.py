@@ -1,5 +1,6 @@
 """Fitting a baseline: every figure in it that sets an alarm comes from held-out windows."""
 
+import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -34,16 +35,17 @@ class Baseline(NamedTuple):
         A gap changes a fingerprint too. So a window's gaps are also cut into the ``probes``
         (probe, channel, time), which are normal, and what that does to them is allowed for.
         """
-        found = fingerprints(reservoir, [*map(cutting.trimmed, windows)], self.blocks)
+        gapped = {at: window for at, window in enumerate(windows) if math.isnan(window.min())}
+        given = [cutting.trimmed(one) if at in gapped else one for at, one in enumerate(windows)]
+        found = fingerprints(reservoir, given, self.blocks)
         distances = self.span.distances(found, self.blocks)
-        for at, window in enumerate(windows):
-            if np.isnan(window.min()):
-                whole = probes[:, :, : window.shape[1]]
-                cut = map(cutting.trimmed, np.where(np.isnan(window), np.nan, whole))
-                both = fingerprints(reservoir, [*whole, *cut], self.blocks)
-                before, after = np.split(self.span.distances(both, self.blocks), 2)
-                added = (after - before).mean(axis=0)
-                distances[at] = self.scoring.allowing_for(distances[at], added)
+        for at, window in gapped.items():
+            whole = probes[:, :, : window.shape[1]]
+            cut = map(cutting.trimmed, np.where(np.isnan(window), np.nan, whole))
+            both = fingerprints(reservoir, [*whole, *cut], self.blocks)
+            before, after = np.split(self.span.distances(both, self.blocks), 2)
+            added = (after - before).mean(axis=0)
+            distances[at] = self.scoring.allowing_for(distances[at], added)
         return self.scoring.scores(distances, self.levels.departures(found))
 
 

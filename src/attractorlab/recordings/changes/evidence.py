@@ -8,7 +8,7 @@ components, so a shape is judged against the wander that explains the stretch be
 
 import math
 from collections.abc import Sequence
-from functools import cached_property
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -56,6 +56,12 @@ def _whitening(columns: NDArray[np.float64], floor: float) -> NDArray[np.float64
     return np.asarray(dtrtri(dpotrf(gram)[0])[0])
 
 
+@lru_cache(8)
+def _wander_weights(components: int) -> NDArray[np.float64]:
+    corners, slopes = _WANDERS.T[:, :, None]
+    return np.asarray(1 / (1 + (corners / np.arange(1, components + 1)) ** slopes))
+
+
 def _summed(squares: NDArray[np.float64], last: NDArray[np.intp]) -> NDArray[np.float64]:
     """Over the last axis, up to each of these places."""
     return squares @ (np.arange(squares.shape[-1])[:, None] <= last).astype(float)
@@ -65,39 +71,40 @@ class Stretch:
     """Some ``blocks`` of a track, whose channel is one of ``channels`` that are searched."""
 
     def __init__(self, track: Track, blocks: NDArray[np.intp], channels: int) -> None:
-        values = track.values[blocks].astype(float)
-        self.blocks = len(blocks)
+        self.blocks, measures = len(blocks), track.values.shape[1]
         self.side = SHORTEST_SIDE / self.blocks
-        self._first = values[:, 0].copy()
+        self._first = track.values[blocks, 0].astype(float)
         self._squares = None if track.squares is None else track.squares[blocks]
         usual = _components(self.blocks)
         finer = int(self.blocks * min(track.block_rows / _ROWS_A_COMPONENT, _FINEST))
         self.components = count = max(usual, min(finer, _ENOUGH_COMPONENTS))
-        self.sizes = sorted({min(size, values.shape[1]) for size in _SIZES if 2 * size <= count})
+        self.sizes = sorted({min(size, measures) for size in _SIZES if 2 * size <= count})
         self._bar = 1 + (usual + _components(len(track.samples))) / 2 / _COMPONENTS_TO_DOUBLE
         if self._squares is not None:
             self._bar = 1  # the size of a level's change is judged directly
         self._channels = channels
         self._searched = math.log(channels * len(track.samples) / self.blocks)
-        slow = dct(values[:, : self.sizes[-1]], axis=0, norm="ortho")[1 : count + 1]
+        values = track.values[:, : self.sizes[-1]][blocks].astype(float)
+        slow = dct(values, axis=0, norm="ortho", overwrite_x=True)[1 : count + 1]
         if count > usual:
             slow /= response(np.pi * np.arange(1, count + 1) / self.blocks)[:, None]
         self.white = slow @ _whitening(slow, _FLOOR * count)
+        self._wandered: tuple[NDArray[np.float64], ...] = ()
 
-    @cached_property
-    def _wandering(self) -> tuple[NDArray[np.float64], NDArray[np.float64], NDArray[np.float64]]:
-        """For each kind of wander: the components' weights, their whitening, and by size the log
-        likelihood of a steady stretch, against the likeliest kind's."""
-        corners, slopes = _WANDERS.T[:, :, None]
-        weights = 1 / (1 + (corners / np.arange(1, self.components + 1)) ** slopes)
-        whitenings = np.array([_whitening(w[:, None] * self.white, _FLOOR) for w in weights**0.5])
-        scales = self.components * np.log(whitenings.diagonal(axis1=1, axis2=2))
-        steady = (scales + np.log(weights).sum(axis=1, keepdims=True) / 2).cumsum(axis=1)
-        return weights, whitenings, steady - steady.max(axis=0)
+    def _wandering(self, size: int) -> tuple[NDArray[np.float64], ...]:
+        """For each kind of wander: the components' weights, the whitening of ``size`` measures or
+        more, and by size the log likelihood of a steady stretch, against the likeliest kind's."""
+        if not self._wandered or self._wandered[1].shape[1] < size:
+            weights, white = _wander_weights(self.components), self.white[:, :size]
+            whitenings = np.array([_whitening(w[:, None] * white, _FLOOR) for w in weights**0.5])
+            scales = self.components * np.log(whitenings.diagonal(axis1=1, axis2=2))
+            steady = (scales + np.log(weights).sum(axis=1, keepdims=True) / 2).cumsum(axis=1)
+            self._wandered = weights, whitenings, steady - steady.max(axis=0)
+        return self._wandered
 
     def moves(self) -> bool:
         """Whether the first measure has more slow variation than noise has."""
-        return bool(self._wandering[2][0, 0] < -_WANDER_COST)
+        return bool(self._wandering(1)[2][0, 0] < -_WANDER_COST)
 
     def gains(self, shapes: NDArray[np.float64], sizes: list[int]) -> NDArray[np.float64]:
         """The rise in log likelihood (shape, size) when each shape is allowed."""
@@ -120,8 +127,8 @@ class Stretch:
     def _gains_by_wander(
         self, shapes: NDArray[np.float64], sizes: list[int]
     ) -> NDArray[np.float64]:
-        weights, whitenings, steady = self._wandering
         last, most = np.array(sizes) - 1, max(sizes)
+        weights, whitenings, steady = self._wandering(most)
         weighted = (weights[:, None] * shapes).reshape(-1, self.components) @ self.white[:, :most]
         products = weighted.reshape(len(weights), -1, most) @ whitenings[:, :most, :most]
         shares = _summed(products**2, last) / (weights @ np.square(shapes).T)[:, :, None]

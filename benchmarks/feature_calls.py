@@ -1,0 +1,105 @@
+"""How `features` calls each feature. A call is left out where the size lacks one of its fields."""
+
+# Large is ten times the usual size, and wide is near the limit of 64 channels.
+SIZES = {
+    "small": {"files": 24, "samples": 300, "channels": 1, "run": 4000, "waypoints": 10}
+    | {"sections": 3, "candidates": 5, "steps": 100, "seeds": 1, "networks": 2},
+    "large": {"files": 1200, "samples": 2000, "channels": 3, "run": 10**6, "waypoints": 10**4}
+    | {"sections": 1000, "candidates": 1000, "steps": 6000, "seeds": 50, "networks": 100},
+    "wide": {"files": 60, "samples": 1000, "channels": 60, "run": 50_000},
+}
+_DATA = "data = al.read_labelled('labelled'); X, y = data.recordings, data.labels"
+_RUN, _CHASE = (
+    "al.read_recording('run.tdms')",
+    "al.chase(al.CycleNetwork.random(), 'LT5', 51, 0.9, steps={steps})",
+)
+_SECTIONS = "al.sprott('K', {sections} * 6000).reshape({sections}, -1)"
+# Later ones use the models that earlier ones save.
+COMMANDS = {
+    "inspect": "inspect run.csv",
+    "fit": "fit labelled -o classifier.nc",
+    "identify": "identify classifier.nc labelled/*/*/*.csv",
+    "baseline": "baseline labelled/state_0 -o baseline.nc",
+    "identify by a baseline": "identify baseline.nc labelled/*/*/*.csv",
+    "timeline": "timeline baseline.nc run.csv",
+    "timeline by a classifier": "timeline classifier.nc run.csv",
+    "timeline, piped": "timeline baseline.nc - < run.csv",
+    "changes": "changes run.csv",
+    "compare": "compare labelled/state_0/machine_[01]/*.csv",
+}
+PYTHON = {
+    **{
+        f"read_recording, .{suffix}": f"al.read_recording('run.{suffix}')"
+        for suffix in ("csv", "csv.gz", "xlsx", "parquet", "mat", "h5", "tdms", "edf")
+    },
+    "read_labelled": _DATA,
+    "FingerprintClassifier": f"{_DATA}; "
+    "al.FingerprintClassifier().fit(X, y, data.groups).is_mixed(X)",
+    "FingerprintTransformer": f"{_DATA}; al.FingerprintTransformer().fit_transform(X)",
+    "NoveltyDetector": f"{_DATA}; al.NoveltyDetector().fit(X).score_samples(X)",
+    "load_model": "al.load_model('classifier.nc')",
+    "timeline": f"al.timeline(al.load_model('baseline.nc'), {_RUN})",
+    "describe_changes": f"al.describe_changes({_RUN})",
+    "a node's formula": f"al.coefficients(al.Reservoir.random(rate='sin(u) - 2*r'), {_SECTIONS})",
+    "select_network": "al.select_network(candidates={candidates})",
+    "error_probability_interval": "import numpy as np; "
+    "al.error_probability_interval(np.random.default_rng(0).normal(size=(19, {sections}, 101)))",
+    "chase and draw_chase": f"al.draw_chase({_CHASE}).savefig('chase.png')",
+    "animate_chase": f"al.animate_chase({_CHASE}, 'chase.gif')",
+}
+# The target, and the config's changes.
+WORKFLOW = {
+    "recordings": ("recordings", "recordings: labelled"),
+    "an experiment on P_E": (
+        "experiments",
+        """
+        signals: {{sections: 10, section_length: 1500}}
+        reservoir: {{nodes: 40, selection: {{candidates: 10}}, dynamics: {{rate: sin(u) - 2*r}}}}
+        identification: {{lengths: [1500]}}
+        experiments:
+          a:
+            measure: error_probability
+            vary: {{reservoir.selection.input_scale: [0.2, 0.5, 1], signals.noise: [0, 0.3]}}
+            seeds: {seeds}
+        """,
+    ),
+    "an experiment on the sensor": (
+        "experiments",
+        """
+        tracking: {{networks: 2, chase: {{trials: 20}}, coarse_grid: {{connectivities: [24]}}}}
+        experiments:
+          a:
+            measure: success_rate
+            vary:
+              tracking.chase.sensor.wrong_quadrant: [0, 0.2]
+              tracking.chase.sensor.delay: [3]
+            seeds: {seeds}
+        """,
+    ),
+    "a route of your own": (
+        "targets",
+        """
+        tracking:
+          networks: {networks}
+          grid: {{connectivities: [16, 30, 51]}}
+          targets: {{spiral: route.csv}}
+        """,
+    ),
+    "the catalogue, of each kind of signal": (
+        "catalogue",
+        """
+        studies: {{catalogue: true}}
+        identification:
+          lengths: [1500]
+          features: {{ngrc: attractorlab.identification.next_generation:features}}
+        signals:
+          sections: {sections}
+          section_length: 1500
+          systems: [noisy, map, delayed, K]
+          flows:
+            noisy: {{equations: {{x: y, y: -x - y*y*y}}, start: [1, 0], dynamical_noise: 0.3}}
+            map: {{kind: map, equations: {{x: 1 - 1.9*x*x}}, start: [0.3]}}
+            delayed: {{equations: {{x: 6*sin(x(t - 2)) - x}}, start: [0.9]}}
+        """,
+    ),
+}
