@@ -8,10 +8,12 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import attractorlab
 from attractorlab.compiled.kernel import kernel
+from attractorlab.compiled.machine_code import REAL, REALS, Code
 
 CALLER = """from attractorlab.callee import answer
 from attractorlab.compiled.kernel import kernel
@@ -84,6 +86,21 @@ def test_a_damaged_kernel_is_compiled_again_and_mended(cache, damage):
     for file in cache.iterdir():
         file.write_bytes(damage(file.read_bytes()))
     assert [compilations(), compilations()] == [1, 0]
+
+
+def test_kept_machine_code_is_reused_for_the_same_text_alone_and_mended(cache):
+    def result(number):
+        code, found = Code(REALS), np.zeros(1)
+        code.store(REAL(number), code.arguments[0])
+        code.compiled(keep_as="store")(found.ctypes.data)
+        return found[0]
+
+    assert result(1) == 1
+    (file,) = cache.iterdir()
+    whole, written = file.read_bytes(), file.stat().st_ino
+    assert (result(2), result(1), file.stat().st_ino) == (2, 1, written)
+    file.write_bytes(whole[:-100])
+    assert (result(1), file.read_bytes()) == (1, whole)
 
 
 @pytest.mark.parametrize("number", [errno.ENOSYS, errno.ENOLCK])

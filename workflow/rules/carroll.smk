@@ -4,12 +4,14 @@ centre_scores = f"{results}/cache/scores/N{cfg.signals.section_length}-M{cfg.res
 
 
 rule carroll_parameter_figures:
-    """Figs. 1 to 4 and 6, with which the paper chooses its parameters."""
+    """Figs. 1 to 7, with which the paper chooses its parameters."""
     input:
         network=f"{results}/cache/networks/M{cfg.reservoir.nodes}.nc",
         statistics=f"{results}/identification/statistics.nc",
         lyapunov=f"{results}/identification/lyapunov.nc",
         training=f"{results}/identification/training_error.nc",
+        delay=f"{results}/identification/pe_delay.nc",
+        added_delay=f"{results}/identification/pe_added_delay.nc",
         key=key("carroll_parameter_figures", "figures.carroll.parameters:draw"),
     output:
         figures(
@@ -18,7 +20,11 @@ rule carroll_parameter_figures:
             "carroll/systems",
             "carroll/fig04",
             "carroll/fig04_readings",
+            "carroll/fig05",
+            "carroll/fig05_readings",
             "carroll/fig06",
+            "carroll/fig07",
+            "carroll/fig07_readings",
             schematics=["carroll/fig01"],
         ),
     log:
@@ -37,39 +43,14 @@ rule carroll_parameter_figures:
         "{params.command:q} 2> {log:q}"
 
 
-rule carroll_delay_figures:
-    """Figs. 5 and 7: P_E against the delay."""
-    input:
-        delay=f"{results}/identification/pe_delay.nc",
-        added_delay=f"{results}/identification/pe_added_delay.nc",
-        key=key("carroll_delay_figures", "figures.carroll.delays:draw"),
-    output:
-        figures(
-            "carroll/fig05", "carroll/fig05_readings", "carroll/fig07", "carroll/fig07_readings"
-        ),
-    log:
-        f"{results}/logs/carroll_delay_figures.log",
-    benchmark:
-        f"{results}/benchmarks/carroll_delay_figures.tsv"
-    priority: DRAWING
-    localrule: True
-    conda:
-        environment
-    resources:
-        **needs(figures_cost),
-    params:
-        command=stage_command,
-    shell:
-        "{params.command:q} 2> {log:q}"
-
-
 rule carroll_sweep_figures:
-    """Figs. 8 to 10: P_E against N, M and noise."""
+    """Figs. 8 to 10: P_E against N, M and noise; and which two systems can be told apart."""
     input:
         length=f"{results}/identification/pe_length.nc",
         nodes=f"{results}/identification/pe_nodes.nc",
         noise=f"{results}/identification/pe_noise.nc",
-        key=key("carroll_sweep_figures", "figures.carroll.sweeps:draw"),
+        scores=centre_scores,
+        key=key("carroll_sweep_figures", "figures.carroll.sweeps:draw_with_pairs"),
     output:
         figures(
             "carroll/fig08",
@@ -78,35 +59,13 @@ rule carroll_sweep_figures:
             "carroll/fig09_readings",
             "carroll/fig10",
             "carroll/fig10_readings",
+            "carroll/pairs",
         ),
     log:
         f"{results}/logs/carroll_sweep_figures.log",
     benchmark:
         f"{results}/benchmarks/carroll_sweep_figures.tsv"
     priority: DRAWING
-    localrule: True
-    conda:
-        environment
-    resources:
-        **needs(figures_cost),
-    params:
-        command=stage_command,
-    shell:
-        "{params.command:q} 2> {log:q}"
-
-
-rule carroll_pairs:
-    """Which two systems can be told apart."""
-    input:
-        scores=centre_scores,
-        key=key("carroll_pairs", "figures.carroll.pairs:draw"),
-    output:
-        figures("carroll/pairs"),
-    log:
-        f"{results}/logs/carroll_pairs.log",
-    benchmark:
-        f"{results}/benchmarks/carroll_pairs.tsv"
-    priority: DRAWING - 1
     localrule: True
     conda:
         environment
@@ -137,7 +96,6 @@ rule carroll_claims:
         f"{results}/logs/carroll_claims.log",
     benchmark:
         f"{results}/benchmarks/carroll_claims.tsv"
-    priority: DRAWING - 2
     localrule: True
     conda:
         environment
@@ -164,6 +122,4 @@ rule carroll:
         ),
         rules.carroll_claims.output,
         rules.carroll_parameter_figures.output,
-        rules.carroll_delay_figures.output,
         rules.carroll_sweep_figures.output,
-        rules.carroll_pairs.output,

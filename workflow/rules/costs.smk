@@ -4,8 +4,8 @@ import math
 
 # The Slurm plugin runs two more Snakemakes inside each job.
 NESTED_SNAKEMAKES_MB = 300
-# The priority of figures. They and the verdicts come last, so that the cores finish together.
-DRAWING = -2
+# The priority of the papers' figures, which come last, so that the cores finish together.
+DRAWING = -1
 
 
 def needs(formula):

@@ -18,7 +18,6 @@ rule li_nara_claims:
         f"{results}/logs/li_nara_claims.log",
     benchmark:
         f"{results}/benchmarks/li_nara_claims.tsv"
-    priority: DRAWING - 2
     conda:
         environment
     resources:
@@ -82,7 +81,7 @@ rule li_nara_network_figures:
         f"{results}/logs/li_nara_network_figures.log",
     benchmark:
         f"{results}/benchmarks/li_nara_network_figures.tsv"
-    priority: DRAWING + 1
+    priority: DRAWING
     localrule: True
     conda:
         environment
@@ -120,7 +119,7 @@ rule li_nara_success_figures:
         f"{results}/logs/li_nara_success_figures.log",
     benchmark:
         f"{results}/benchmarks/li_nara_success_figures.tsv"
-    priority: DRAWING + 1
+    priority: DRAWING
     conda:
         environment
     resources:

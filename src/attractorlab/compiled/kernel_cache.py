@@ -1,16 +1,13 @@
-"""Compiled kernels on disk. Whatever goes wrong with the cache, the kernel is compiled again.
+"""Numba's kernels on disk.
 
-Numba's own cache misses an edit to a file that the kernel calls into, and parallel processes race
-for its index. Here a kernel is one file, named by all that its code depends on and written whole,
-so no lock is needed to be right.
+Its own cache misses an edit to a file that the kernel calls into, and parallel processes race for
+its index.
 """
 
 import fcntl
-import hashlib
 import os
 import pickle
 import sys
-import uuid
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -23,13 +20,11 @@ from numba.core.compiler_lock import global_compiler_lock
 from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
 
-from attractorlab.caching.cachedir import cache_root
 from attractorlab.caching.codehash import code_hash
-from attractorlab.compiled import cpu
+from attractorlab.compiled.stored_code import Entry, entry_path, read_entry, write_entry
 
 _CHECKS_BOUNDS = os.environ.get("NUMBA_BOUNDSCHECK")
-_TOOLCHAIN = (sys.version, numba.__version__, cpu.NAME, cpu.FEATURES, _CHECKS_BOUNDS)
-_DIGEST_BYTES = hashlib.sha256().digest_size
+_TOOLCHAIN = (sys.version, numba.__version__, _CHECKS_BOUNDS)
 
 
 class KernelCache(NullCache):
@@ -42,41 +37,27 @@ class KernelCache(NullCache):
         enclosed = [cell.cell_contents for cell in function.__closure__ or ()]
         self._source = (function.__module__, source, enclosed)
 
-    def _path(self, signature: Any) -> Path:
+    def _entry(self, signature: Any) -> Entry:
         arguments = [(kind, getattr(kind, "fields", ())) for kind in signature]
-        key = hashlib.sha256(repr((_TOOLCHAIN, self._source, arguments)).encode()).hexdigest()
-        root = Path(os.environ.get("NUMBA_CACHE_DIR") or cache_root() / "attractorlab")
-        return root / "kernels" / f"{self._name}-{key[:24]}"
+        return self._name, (_TOOLCHAIN, self._source, arguments)
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        try:
-            stored = self._path(signature).read_bytes()
-        except OSError:
-            return None
-        digest, pickled = stored[:_DIGEST_BYTES], stored[_DIGEST_BYTES:]
-        if hashlib.sha256(pickled).digest() != digest:
+        if not (pickled := read_entry(self._entry(signature))):
             return None
         # Numba would load all its implementations here, which only compiling needs.
         rtsys.initialize(context)
         return CompileResult._rebuild(context, *pickle.loads(pickled))
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
-        if compiled.library.has_dynamic_globals:  # addresses that hold in this process alone
-            return
-        pickled = dumps(compiled._reduce())
-        with suppress(OSError), ExitStack() as cleanup:
-            path = self._path(signature)
-            draft = path.with_name(f"{path.name}.{uuid.uuid4().hex}")
-            cleanup.callback(draft.unlink, missing_ok=True)
-            draft.write_bytes(hashlib.sha256(pickled).digest() + pickled)
-            draft.replace(path)
+        if not compiled.library.has_dynamic_globals:  # addresses that hold in this process alone
+            write_entry(self._entry(signature), dumps(compiled._reduce()))
 
     @contextmanager
     def _turn(self, signature: Any) -> Iterator[None]:
         """Wait while another process compiles the same, if the file system can lock."""
         with global_compiler_lock, ExitStack() as held:
             with suppress(OSError):
-                path = self._path(signature)
+                path = entry_path(self._entry(signature))
                 if not path.exists():
                     path.parent.mkdir(parents=True, exist_ok=True)
                     lock = held.enter_context(path.with_name(f"{path.name}.lock").open("w"))

@@ -1,6 +1,6 @@
 """Kernels written as LLVM instructions, for code that depends on a user's formula.
 
-One is built in hundredths of a second, without importing numba, so none is cached on disk.
+One is built in hundredths of a second, without importing numba.
 """
 
 import ctypes
@@ -12,6 +12,7 @@ import llvmlite.binding as llvm
 from llvmlite import ir
 
 from attractorlab.compiled import cpu
+from attractorlab.compiled.stored_code import read_entry, write_entry
 
 REAL, WHOLE, LANE = ir.DoubleType(), ir.IntType(64), ir.IntType(32)
 REALS = REAL.as_pointer()
@@ -90,16 +91,26 @@ class Code(ir.IRBuilder):
         self.position_at_end(after)
         carried[:] = values
 
-    def compiled(self) -> Callable[..., None]:
-        """The finished function. It takes addresses for pointers, and releases the GIL."""
+    def compiled(self, keep_as: str = "") -> Callable[..., None]:
+        """The finished function. It takes addresses for pointers, and releases the GIL.
+
+        One that many jobs need is worth a name to ``keep_as`` on disk.
+        """
         self.ret_void()
+        text = str(self.module)
+        entry = keep_as, (llvm.llvm_version_info, text)
         with _BUILDING:
             llvm.initialize_native_target()
             llvm.initialize_native_asmprinter()
             target = llvm.Target.from_default_triple()
             machine = target.create_target_machine(cpu.NAME, cpu.FEATURES, jit=True)
-            parsed = llvm.parse_assembly(str(self.module), llvm.create_context())
-            engine = llvm.create_mcjit_compiler(parsed, machine)
+            context, built = llvm.create_context(), read_entry(entry) if keep_as else None
+            if not built:
+                built = machine.emit_object(llvm.parse_assembly(text, context))
+                if keep_as:
+                    write_entry(entry, built)
+            engine = llvm.create_mcjit_compiler(llvm.parse_assembly("", context), machine)
+            engine.add_object_file(llvm.ObjectFileRef.from_data(built))
             engine.finalize_object()
         numbers: dict[Any, Any] = {REAL: ctypes.c_double, WHOLE: ctypes.c_int64}
         kinds = [numbers.get(argument.type, ctypes.c_void_p) for argument in self.arguments]

@@ -20,7 +20,7 @@ _LONGEST_LEAD_IN = 4000  # bounds the time lost on a reservoir that never forget
 
 def steps_in_block(nodes: int) -> int:
     """Few enough rows to stay in cache. A fit's rounding depends on it, so only nodes decide."""
-    return (256 if nodes > 60 else 512) // NARROW
+    return (256 if nodes > 120 else 384 if nodes > 60 else 512) // NARROW
 
 
 def useful_lead_in(circuit: Circuit, rows: range) -> int | None:

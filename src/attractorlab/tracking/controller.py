@@ -11,7 +11,7 @@ from attractorlab.tracking.sensor import Sensor
 from attractorlab.tracking.settings import SensorSettings
 
 # Few enough chases at a time to stay in the core's cache.
-AT_ONCE = 2**14
+AT_ONCE = 2**15
 # Rounding targets this finely hides the last bits of sines, which differ between machines, and
 # makes a target that should lie on an axis lie on it exactly.
 _TARGET_GRAIN = 2.0**-16

@@ -1,7 +1,8 @@
-"""The figures with which the paper chooses its parameters: Figs. 1 to 4 and 6, and companions."""
+"""The figures with which the paper chooses its parameters: Figs. 1 to 7, and companions."""
 
 import xarray as xr
 
+from attractorlab.figures.carroll import delays
 from attractorlab.figures.carroll.block_diagram import draw_block_diagram
 from attractorlab.figures.carroll.signal_statistics import (
     draw_attractor,
@@ -15,7 +16,11 @@ from attractorlab.figures.style import CaptionedFigure, styled
 
 @styled
 def draw(
-    network: xr.Dataset, statistics: xr.Dataset, lyapunov: xr.Dataset, training: xr.Dataset
+    network: xr.Dataset,
+    statistics: xr.Dataset,
+    lyapunov: xr.Dataset,
+    training: xr.Dataset,
+    **curves: xr.Dataset,
 ) -> dict[str, CaptionedFigure]:
     return {
         "fig01": draw_block_diagram(network),
@@ -25,4 +30,5 @@ def draw(
         "fig04": draw_training_error(training),
         "fig04_readings": draw_training_readings(training),
         "fig06": draw_information(statistics),
+        **delays.draw(**curves),
     }

@@ -2,6 +2,7 @@
 
 import xarray as xr
 
+from attractorlab.figures.carroll import pairs
 from attractorlab.figures.carroll.error_figures import Sweep, figure_and_companion
 from attractorlab.figures.style import CaptionedFigure, styled
 
@@ -39,3 +40,8 @@ def draw(length: xr.Dataset, nodes: xr.Dataset, noise: xr.Dataset) -> dict[str, 
         **figure_and_companion("fig09", nodes, _NODES),
         **figure_and_companion("fig10", noise, _NOISE),
     }
+
+
+def draw_with_pairs(scores: xr.Dataset, **curves: xr.Dataset) -> dict[str, CaptionedFigure]:
+    """One job, since starting takes longer than a figure. ``scores`` are where the sweeps cross."""
+    return draw(**curves) | {"pairs": pairs.draw(scores)}

@@ -127,4 +127,4 @@ def drive_kernel(
             planes.reverse()
         for node in code.loop(nodes):
             code.write(state(planes[0], node), code.at(work, node, lanes))
-    return code.compiled()
+    return code.compiled(keep_as="drive")

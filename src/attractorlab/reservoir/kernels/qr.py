@@ -72,4 +72,4 @@ def absorb_kernel(width: int) -> Callable[..., None]:
             value = code.read(code.at(column, row, width), width)
             sums[0] = fma(code, value, value, sums[0])
         code.write(sums[0], code.at(squares, target, width))
-    return code.compiled()
+    return code.compiled(keep_as="absorb")

@@ -24,8 +24,10 @@ def run(
     """At each point: the grid, the levels of chance, and the typical network's best line."""
     rules, speeds = ChaseSettings(steps=steps, trials=trials, sensor=sensor), grid.step_lengths
     chases = ChaseGrid(trajectories, speeds, rules, ensemble.neurons, scan)
-    found = summarise(ensemble.capture_times(chases, grid.connectivities, trials))
-    searched = search_times(ensemble, trajectories, [search_connectivity], speeds, rules, scan=scan)
+    found = summarise(times := ensemble.capture_times(chases, grid.connectivities, trials))
+    searched = search_times(
+        ensemble, trajectories, [search_connectivity], speeds, rules, scan=scan, known=times
+    )
     rates = found["network_success_rate"].sel(network=ensemble.typical.number, drop=True)
 
     def best_at(**point: float) -> xr.Dataset:

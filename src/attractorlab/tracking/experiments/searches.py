@@ -7,7 +7,7 @@ import xarray as xr
 
 from attractorlab.statistics.intervals import resampled_mean, with_interval
 from attractorlab.tracking.chaotic_search import ChaoticSearch
-from attractorlab.tracking.chase_grid import ChaseGrid
+from attractorlab.tracking.chase_grid import ChaseGrid, SearchMaker
 from attractorlab.tracking.experiments.ensemble import Ensemble, StoredEnsemble
 from attractorlab.tracking.kernels.control import MISSED
 from attractorlab.tracking.labels import labelled
@@ -24,8 +24,12 @@ def search_times(
     rules: ChaseSettings,
     others: bool = False,
     scan: ScanSettings | None = None,
+    known: xr.DataArray | None = None,
 ) -> xr.DataArray:
-    """Capture times over ``search``: chaos, the ``others`` if asked, and the levels of chance."""
+    """Capture times over ``search``: chaos, the ``others`` if asked, and the levels of chance.
+
+    Those of chaos may be ``known`` already, at some connectivities.
+    """
     seeing, blind = (
         ChaseGrid(trajectories, step_lengths, own, ensemble.neurons, scan)
         for own in (rules, rules.model_copy(update={"sensor": BLIND}))
@@ -36,10 +40,15 @@ def search_times(
         "chance: standing still": (seeing, 1, Still),
         **{f"chance: random quadrant, r = {r}": (blind, r, ChaoticSearch) for r in connectivities},
     }
-    runs = [
-        ensemble.capture_times(chases, [r], rules.trials, search).isel(connectivity=0, drop=True)
-        for chases, r, search in searches.values()
-    ]
+
+    def times_of(chases: ChaseGrid, r: int, search: SearchMaker) -> xr.DataArray:
+        is_chaos = chases is seeing and search is ChaoticSearch
+        if is_chaos and known is not None and r in known["connectivity"]:
+            return known.sel(connectivity=r, drop=True)
+        found = ensemble.capture_times(chases, [r], rules.trials, search)
+        return found.isel(connectivity=0, drop=True)
+
+    runs = [times_of(*search) for search in searches.values()]
     times = xr.concat(runs, "search", coords="minimal", compat="override")
     return times.assign_coords(
         labelled(search=list(searches), search_connectivity=connectivities[0])

@@ -55,7 +55,8 @@ def to_planes(states: Any, rows: Any, first: int, planes: Any, bits: Any) -> Non
 def from_planes(planes: Any, states: Any, first: int) -> None:
     """Write the block into ``states``, from row ``first``. The planes are spent."""
     _transpose(planes, states.shape[1])
-    for k in range(min(BLOCK, len(states) - first)):
-        row, place = np.uint64(first + k), (k & (BITS - 1)) * LANES + (k >> 6)
+    for start in range(first, min(first + BLOCK, len(states)), BITS):
         for word in range(states.shape[1]):
-            states[row, word] = planes[np.uint64(place + word * BITS * LANES)]
+            place = word * BITS * LANES + (start - first) // BITS
+            for k in range(min(BITS, len(states) - start)):
+                states[np.uint64(start + k), word] = planes[np.uint64(place + k * LANES)]
