@@ -71,6 +71,7 @@ rule lyapunov:
         f"{results}/logs/lyapunov.log",
     benchmark:
         f"{results}/benchmarks/lyapunov.tsv"
+    priority: 20
     conda:
         environment
     resources:
