@@ -2,7 +2,7 @@
 #   make paper CONFIG=examples/rossler.yaml ARGS=results/rossler/figures/carroll/pairs.png
 results: results/rossler
 
-# The figure needs no sweep.
+# The figure is drawn with the sweeps, and needs only the point where they cross.
 identification: {lengths: [6000], nodes: [100], noise: [0]}
 
 signals:

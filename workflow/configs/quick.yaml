@@ -1,4 +1,4 @@
-# The same rules, small enough to run in about a minute. It tests the pipeline, not the papers.
+# The same rules, small enough to run in half a minute. It tests the pipeline, not the papers.
 results: results/quick
 note: Quick run, not at the papers' scale
 

@@ -15,7 +15,6 @@ class Settings(BaseModel):
         allow_inf_nan=False,
         validate_default=True,
         coerce_numbers_to_str=True,
-        defer_build=True,  # a job imports many models, and uses few
     )
 
 

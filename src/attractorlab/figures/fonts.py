@@ -62,9 +62,9 @@ def add_fonts(figure: Figure) -> str:
 def without_layout_tables() -> Iterator[None]:
     """Embed fonts without their typesetting rules, which a PDF's placed glyphs never use.
 
-    Cutting those down takes a third of the time of a figure, and matplotlib has no setting for it.
+    Cutting those down takes a fifth of the time of a figure, and matplotlib has no setting for it.
     """
-    from fontTools.subset import Options  # slow to import, and only vector formats need it
+    from fontTools.subset import Options  # slow to import, and only a PDF needs it
 
     usual = Options._drop_tables_default
     Options._drop_tables_default = [*usual, "GDEF", "GPOS", "GSUB", "MATH", "kern"]
