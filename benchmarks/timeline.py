@@ -110,6 +110,7 @@ def speed_rows() -> Iterator[Row]:
     models = {
         "baseline": NoveltyDetector().fit(normal),
         "baseline of 2,000 samples": NoveltyDetector().fit([normal[0, :, :2000]]),
+        "baseline of 400 samples": NoveltyDetector().fit([normal[0, :, :400]]),
         "classifier": FingerprintClassifier().fit([*normal, *other], ["a"] * 40 + ["b"] * 40),
     }
     text = pd.DataFrame(run.T).to_csv(index=False, header=False, float_format="%.4f").encode()

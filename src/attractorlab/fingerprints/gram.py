@@ -10,18 +10,17 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from attractorlab.compiled.cpu import NATIVE, aligned_zeros
+from attractorlab.compiled.cpu import aligned_zeros
 from attractorlab.compiled.lanes import shape_of
 from attractorlab.compiled.threads import thread_map
 from attractorlab.fingerprints.kernels.gram_sums import (
-    DEPTH,
     TILE,
     add_products,
     add_to_owners,
     fill_block,
     fill_lead_ins,
 )
-from attractorlab.reservoir.driver import WIDEST, Circuit, Driver, lane_batches, width_for
+from attractorlab.reservoir.driver import NARROW, WIDEST, Circuit, Driver, lane_batches, width_for
 from attractorlab.reservoir.model import Reservoir
 
 # A long signal fills the lanes with pieces of this many rows, each led in by the samples before it.
@@ -45,24 +44,24 @@ def _lane_sums(
 ) -> NDArray[np.float64]:
     """(lane group, tile × TILE², lane). Every batch but the last must fill its lane groups."""
     count = math.ceil((circuit.nodes + len(delays) + 1) / TILE)
-    panels = aligned_zeros((count, DEPTH, TILE, NATIVE))
     width = width_for(max(map(len, batches)))
-    driver = Driver(circuit, width, _BLOCK)
+    rows = aligned_zeros((width // NARROW, _BLOCK, count * TILE, NARROW))
+    driver = Driver(circuit, width, _BLOCK, rows[:, :, : circuit.nodes])
     samples = aligned_zeros((_BLOCK + delays.max(initial=0), width))
     weights = aligned_zeros((_BLOCK, width))
-    groups = math.ceil(sum(map(len, batches)) / NATIVE)
-    found = aligned_zeros((groups, count * (count + 1) // 2 * TILE**2, NATIVE))
-    state, lead_in, shape, group = driver.state, samples[:LEAD_IN], shape_of(NATIVE), 0
+    groups = math.ceil(sum(map(len, batches)) / NARROW)
+    found = aligned_zeros((groups, count * (count + 1) // 2 * TILE**2, NARROW))
+    state, lead_in, shape, group = driver.state, samples[:LEAD_IN], shape_of(NARROW), 0
     for pieces in batches:
         state[:] = 0
         fill_lead_ins(signals.samples, pieces, lead_in)
         driver.advance(lead_in.T)
-        sums = found[group : (group := group + math.ceil(len(pieces) / NATIVE))]
+        sums = found[group : (group := group + math.ceil(len(pieces) / NARROW))]
         longest = int(pieces[0, 3])
         for begin in range(0, longest, _BLOCK):
             fill_block(signals.samples, signals.kept, pieces, begin, samples, weights)
-            states = driver.advance(samples[: min(_BLOCK, longest - begin)].T)
-            add_products(states, samples, weights, delays, panels, sums, shape)
+            driver.advance(samples[: (times := min(_BLOCK, longest - begin))].T)
+            add_products(rows, circuit.nodes, samples, weights[:times], delays, sums, shape)
     return found
 
 

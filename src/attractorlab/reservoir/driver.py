@@ -68,7 +68,8 @@ class Driver:
         self._samples = aligned_zeros((block, width))
         self._states = aligned_zeros((block, nodes, width)) if into is None else into
         is_ring, *self._tables = circuit.tables  # held, since the kernel has only their addresses
-        layout, parameters = Layout(width, is_ring, into is not None), len(circuit.constants) - 1
+        is_scattered = into is not None and into.strides[2] > into.strides[1]
+        layout, parameters = Layout(width, is_ring, is_scattered), len(circuit.constants) - 1
         kernel = drive_kernel(circuit.term, parameters, circuit.node_type.continuous, layout)
         if into is None:
             into = self._states.reshape(block, nodes, -1, NARROW).transpose(2, 0, 1, 3)

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import numpy as np
 from numba import uintp
 
 from attractorlab.compiled.kernel import inlined, kernel
@@ -11,7 +10,7 @@ from attractorlab.compiled.lanes import fma, load, store, zeros
 # Nine sums and their factors fit the sixteen registers of the smallest core.
 TILE = 3
 # Rows multiplied at a time, so that they stay in the nearest cache.
-DEPTH = 16
+DEPTH = 32
 
 
 @kernel
@@ -57,16 +56,17 @@ def _load_three(array: Any, at: int, step: int, like: Any) -> Any:
 
 
 @inlined
-def _add_tiles(panels: Any, times: int, sums: Any, to: int, step: int, zero: Any) -> None:
-    panel_size = DEPTH * TILE * step
-    for row in range(len(panels)):
-        for column in range(row + 1):
+def _add_tiles(rows: Any, first: int, times: int, sums: Any, to: int, step: int, zero: Any) -> None:
+    columns = rows.shape[2]
+    for row in range(0, columns, TILE):
+        for column in range(0, row + 1, TILE):
             aa, ab, ac = _load_three(sums, to, step, zero)
             ba, bb, bc = _load_three(sums, to + 3 * step, step, zero)
             ca, cb, cc = _load_three(sums, to + 6 * step, step, zero)
             for time in range(times):
-                a, b, c = _load_three(panels, row * panel_size + time * TILE * step, step, zero)
-                x, y, z = _load_three(panels, column * panel_size + time * TILE * step, step, zero)
+                at = first + time * columns * step
+                a, b, c = _load_three(rows, at + row * step, step, zero)
+                x, y, z = _load_three(rows, at + column * step, step, zero)
                 aa, ab, ac = fma(a, x, aa), fma(a, y, ab), fma(a, z, ac)
                 ba, bb, bc = fma(b, x, ba), fma(b, y, bb), fma(b, z, bc)
                 ca, cb, cc = fma(c, x, ca), fma(c, y, cb), fma(c, z, cc)
@@ -85,33 +85,33 @@ def _store_three(array: Any, at: int, step: int, a: Any, b: Any, c: Any) -> None
 
 @kernel
 def add_products(
-    states: Any, samples: Any, weights: Any, delays: Any, panels: Any, sums: Any, shape: Any
+    rows: Any, nodes: int, samples: Any, weights: Any, delays: Any, sums: Any, shape: Any
 ) -> None:
     """Add the rows [states, delayed samples, 1] to ``sums`` (lane group, tile × TILE², lane).
 
-    ``states`` is (time, node, lane), and ``samples`` and ``weights`` (0 or 1) are (time, lane).
-    ``panels`` (panel, DEPTH, TILE, lane) is room to work in. Tiles cover the lower triangle.
+    ``rows`` (lane group, time, column, lane) holds the states, and is completed here. ``samples``
+    and ``weights`` (0 or 1) are (time, lane). Tiles cover the lower triangle.
     """
-    zero = zeros(shape)
-    step = len(shape)
-    rows, nodes, width = states.shape
-    columns = np.arange(nodes + len(delays) + 1)
-    offsets = (columns // TILE * DEPTH * TILE + columns % TILE) * step
+    zero, step, width = zeros(shape), len(shape), weights.shape[1]
+    row_size, targets = rows.shape[2] * step, len(delays)
     for group in range(len(sums)):
-        for first in range(0, rows, DEPTH):
-            times = min(DEPTH, rows - first)
+        for first in range(0, len(weights), DEPTH):
+            times, start = (
+                min(DEPTH, len(weights) - first),
+                (group * rows.shape[1] + first) * row_size,
+            )
             for time in range(times):
-                at, to = (first + time) * width + group * step, time * TILE * step
-                state = (first + time) * nodes * width + group * step
-                weight = load(weights, at, zero)
-                for node in range(nodes):
-                    value = weight * load(states, state + node * width, zero)
-                    store(panels, to + offsets[node], value)
-                for target in range(len(delays)):
+                at, to = (first + time) * width + group * step, start + time * row_size
+                weight, counted = load(weights, at, zero), 0.0
+                for lane in range(step):
+                    counted += weights[uintp(first + time), uintp(group * step + lane)]
+                for place in range(to, to + nodes * step * (counted < step), step):
+                    store(rows, place, weight * load(rows, place, zero))
+                for target in range(targets):
                     value = weight * load(samples, at + delays[target] * width, zero)
-                    store(panels, to + offsets[nodes + target], value)
-                store(panels, to + offsets[-1], weight)
-            _add_tiles(panels, times, sums, group * sums.shape[1] * step, step, zero)
+                    store(rows, to + (nodes + target) * step, value)
+                store(rows, to + (nodes + targets) * step, weight)
+            _add_tiles(rows, start, times, sums, group * sums.shape[1] * step, step, zero)
 
 
 @kernel
