@@ -20,7 +20,7 @@ NATIVE = 8 if "+avx512f" in _PRESENT else 4 if "+avx" in _PRESENT else 2
 _CACHE_LINE = 64
 # Once glibc has freed a block this large, it keeps smaller ones for reuse (see mallopt(3)). Until
 # then each batch's arrays come fresh from the system, which takes up to a fifth of the time.
-np.empty(30 * 2**20, np.uint8)
+np.empty(12 * 2**20, np.uint8)
 
 
 def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike = np.float64) -> NDArray[Any]:

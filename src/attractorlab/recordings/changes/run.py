@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -43,19 +43,22 @@ def checked_channels(signal: Any) -> NDArray[Any]:
     return values
 
 
+def _stretch(
+    tracks: list[Track], channels: int, track: int, *spans: tuple[int, int]
+) -> Stretch | None:
+    """Of a track between these samples, joined; None if that has too few blocks."""
+    blocks = np.r_[tuple(tracks[track].blocks(*span) for span in spans)]
+    if len(blocks) < 2 * SHORTEST_SIDE:
+        return None
+    return Stretch(tracks[track], blocks, channels)
+
+
 class Run:
     def __init__(self, tracks: list[Track], length: int) -> None:
         self.tracks, self.length = tracks, length
-        self.channels = len({track.channel for track in tracks})
-        self.stretch = lru_cache(_STRETCHES_KEPT)(self._stretch)
-
-    def _stretch(self, track: int, *spans: tuple[int, int]) -> Stretch | None:
-        """Of a track between these samples, joined; None if that has too few blocks."""
-        whole = self.tracks[track]
-        blocks = np.r_[tuple(whole.blocks(*span) for span in spans)]
-        if len(blocks) < 2 * SHORTEST_SIDE:
-            return None
-        return Stretch(whole, blocks, self.channels)
+        channels = len({track.channel for track in tracks})
+        # No method, which would make a cycle that holds the tracks until the next collection.
+        self.stretch = lru_cache(_STRETCHES_KEPT)(partial(_stretch, tracks, channels))
 
     def stretches(
         self, first: int, last: int, channel: int | None = None
