@@ -36,8 +36,8 @@ def _slurm_is_up():
         pytest.skip("no Slurm is running here; `.ci/slurm start` starts one")
 
 
-def submitted_in(folder, states="COMPLETED"):
-    listing = call(["squeue", "--noheader", f"--states={states}", "--format=%m|%Z"])
+def submitted_in(folder, states="COMPLETED", field="%m"):
+    listing = call(["squeue", "--noheader", f"--states={states}", f"--format={field}|%Z"])
     return [line.split("|")[0] for line in listing.splitlines() if line.endswith(f"|{folder}")]
 
 
@@ -64,13 +64,16 @@ def test_under_a_sites_profile_a_rerun_after_a_kill_submits_nothing_twice(tmp_pa
         "executor: slurm\njobs: 4\ndefault-resources: {slurm_partition: test}"
     )
     words = ["signals", "--profile", tmp_path / "site", *IMPATIENT]
-    first = subprocess.Popen(command(tmp_path, *words), env=environment())
+    # Held in the queue, or the job could be done before the rerun has started.
+    held = ["--set-resources", "signals:slurm_extra='--hold'"]
+    first = subprocess.Popen(command(tmp_path, *words, *held), env=environment())
     while first.poll() is None and not submitted_in(tmp_path, "all"):
         time.sleep(0.05)
     first.kill()
     first.wait()
     assert "cannot be locked" in snakemake(tmp_path, *words, succeeds=False)
-    assert len(submitted_in(tmp_path, "all")) == 1
+    (only_job,) = submitted_in(tmp_path, "all", field="%i")
+    call(["scontrol", "release", only_job])
     while submitted_in(tmp_path, "PENDING,RUNNING,COMPLETING"):
         time.sleep(0.2)
     snakemake(tmp_path, "--unlock")
