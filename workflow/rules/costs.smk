@@ -294,7 +294,7 @@ def point_cost(point, before=None):
         seconds += sum(fit_seconds(sections, length, size) for size in study.nodes)
         return fit_mb(config, max(study.nodes)) + density_mb(), 5 + seconds
     mb = fit_mb(config, nodes) + 8 * config.signals.signal_count * signal_samples(config)
-    # A rate of the user's may call functions, which cost as much again as the network does.
+    # A rate of the user's may call functions, which cost more than the network does.
     slowdown = 2.5 if config.reservoir.dynamics.rate else 1
     seconds = 0.04 + scoring_seconds(config)
     seconds += slowdown * fit_seconds(section_count(config), length, nodes)

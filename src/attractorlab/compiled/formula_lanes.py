@@ -9,11 +9,9 @@ from collections.abc import Callable, Collection, Sequence
 from functools import cache, reduce
 from typing import Any
 
-from llvmlite import ir
-
 from attractorlab.compiled.formula import Operation, Term, Variable
 from attractorlab.compiled.formula_functions import FUSED, apply, constants, fma
-from attractorlab.compiled.machine_code import LANE
+from attractorlab.compiled.machine_code import picked
 
 # Each operation, and the operand that leaves its other one alone.
 _NEUTRAL = {"fadd": -0.0, "fmul": 1.0, "fdiv": 1.0}
@@ -32,7 +30,7 @@ def _operands(terms: Sequence[Term], name: str) -> list[tuple[Term, ...]]:
 def _blended(code: Any, vector: Any, other: Any, lanes: Collection[int]) -> Any:
     width = vector.type.count
     picks = [lane + width * (lane in lanes) for lane in range(width)]
-    return code.shuffle_vector(vector, other, ir.VectorType(LANE, width)(picks))
+    return picked(code, vector, other, picks)
 
 
 def _alike(terms: Sequence[Term]) -> dict[Variable | float | str, dict[int, tuple[Term, ...]]]:

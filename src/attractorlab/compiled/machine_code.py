@@ -5,7 +5,7 @@ One is built in hundredths of a second, without importing numba.
 
 import ctypes
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import llvmlite.binding as llvm
@@ -19,6 +19,11 @@ REALS = REAL.as_pointer()
 _BUILDING = threading.Lock()
 
 
+def picked(code: Any, one: Any, other: Any, picks: Sequence[int]) -> Any:
+    """The vector of these lanes, counted through ``one`` and on through ``other``."""
+    return code.shuffle_vector(one, other, ir.VectorType(LANE, len(picks))(list(picks)))
+
+
 def spread(code: Any, value: Any, width: int) -> Any:
     """A number or a narrower vector, repeated to fill ``width`` lanes."""
     if not isinstance(value.type, ir.VectorType):
@@ -26,7 +31,7 @@ def spread(code: Any, value: Any, width: int) -> Any:
     picks = [lane % value.type.count for lane in range(width)]
     if value.type.count == width:
         return value
-    return code.shuffle_vector(value, value, ir.VectorType(LANE, width)(picks))
+    return picked(code, value, value, picks)
 
 
 class Code(ir.IRBuilder):
@@ -56,11 +61,6 @@ class Code(ir.IRBuilder):
 
     def write(self, vector: Any, pointer: Any, offset: int = 0) -> None:
         self.store(vector, self.bitcast(self.at(pointer, offset), vector.type.as_pointer()), 8)
-
-    def picked(self, one: Any, other: Any, picks: Iterable[int]) -> Any:
-        """The vector of these lanes, counted through ``one`` and on through ``other``."""
-        picks = list(picks)
-        return self.shuffle_vector(one, other, ir.VectorType(LANE, len(picks))(picks))
 
     def prefetch(self, pointer: Any) -> None:
         """Ask for an entry that will soon be written."""

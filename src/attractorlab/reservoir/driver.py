@@ -92,7 +92,8 @@ class Driver:
     def advance(self, samples: NDArray[np.floating]) -> NDArray[np.float64]:
         """The states (time, node, lane) after each of at most ``block`` samples (signal, time).
 
-        The next call overwrites them. Lanes past the signals are driven by zeros.
+        The next call overwrites them. Lanes past the signals are driven by zeros. With ``into``,
+        they have its shape instead.
         """
         steps = samples.shape[1]
         self._samples[:steps, : self.signals] = samples.T

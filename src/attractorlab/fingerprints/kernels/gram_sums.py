@@ -96,17 +96,16 @@ def add_products(
     row_size, targets = rows.shape[2] * step, len(delays)
     for group in range(len(sums)):
         for first in range(0, len(weights), DEPTH):
-            times, start = (
-                min(DEPTH, len(weights) - first),
-                (group * rows.shape[1] + first) * row_size,
-            )
+            times = min(DEPTH, len(weights) - first)
+            start = (group * rows.shape[1] + first) * row_size
             for time in range(times):
                 at, to = (first + time) * width + group * step, start + time * row_size
                 weight, counted = load(weights, at, zero), 0.0
                 for lane in range(step):
                     counted += weights[uintp(first + time), uintp(group * step + lane)]
-                for place in range(to, to + nodes * step * (counted < step), step):
-                    store(rows, place, weight * load(rows, place, zero))
+                if counted < step:  # most rows count in every lane, and stay as they are
+                    for place in range(to, to + nodes * step, step):
+                        store(rows, place, weight * load(rows, place, zero))
                 for target in range(targets):
                     value = weight * load(samples, at + delays[target] * width, zero)
                     store(rows, to + (nodes + target) * step, value)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from attractorlab.recordings.changes import shapes
-from attractorlab.recordings.changes.evidence import LEAST_EVIDENCE, SHORTEST_SIDE, Stretch
+from attractorlab.recordings.changes.evidence import LEAST_EVIDENCE, Stretch
 from attractorlab.recordings.changes.run import Change, Run
 
 _TRACKS_WEIGHED = 4  # those with the most evidence
@@ -15,16 +15,17 @@ _PLACES = 64  # tried over a stretch, before a closer look around the best
 
 
 @lru_cache(8)
-def _coarse_steps(blocks: int, components: int) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+def _coarse_steps(
+    side: float, blocks: int, components: int
+) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     """Places and their shapes, which the tracks of all channels share."""
-    side = SHORTEST_SIDE / blocks
     places = np.linspace(side, 1 - side, min(_PLACES, blocks // 2))
     return places, shapes.steps(places, components)
 
 
 def _likely_step(stretch: Stretch) -> tuple[float, float, int]:
     """The evidence, place and size of the likeliest step, from a coarse grid of places."""
-    places, steps = _coarse_steps(stretch.blocks, stretch.components)
+    places, steps = _coarse_steps(stretch.side, stretch.blocks, stretch.components)
     if not (sizes := stretch.hopeful_sizes(steps)):
         return 0.0, 0.0, 0
     gains = stretch.gains(steps, sizes)

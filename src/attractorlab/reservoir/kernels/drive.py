@@ -12,7 +12,7 @@ from attractorlab.compiled.cpu import NATIVE
 from attractorlab.compiled.formula import Term
 from attractorlab.compiled.formula_functions import fma
 from attractorlab.compiled.formula_lanes import emit
-from attractorlab.compiled.machine_code import REAL, REALS, WHOLE, Code, spread
+from attractorlab.compiled.machine_code import REAL, REALS, WHOLE, Code, picked, spread
 from attractorlab.reservoir.kernels.links import FIELD
 
 PLANES = 4  # of the work array: the state, and RK4's three trial states
@@ -93,9 +93,8 @@ def drive_kernel(
                 output = code.at(first, group, strides[0])
                 if layout.is_scattered:
                     code.prefetch(output)
-                code.write(
-                    code.picked(value, value, range(width)[NARROW * group :][:NARROW]), output
-                )
+                own_lanes = range(NARROW * group, NARROW * (group + 1))
+                code.write(picked(code, value, value, own_lanes), output)
 
     def rk4(time: Any) -> None:
         """The step is a weighted sum of the trial states, so no slopes are stored."""

@@ -7,7 +7,7 @@ Both are stored by columns, and a vector's lanes hold different rows. Reflectors
 from typing import Any
 
 from attractorlab.compiled.formula_functions import apply, constants, fma
-from attractorlab.compiled.machine_code import LANE, Code
+from attractorlab.compiled.machine_code import LANE, Code, picked
 
 # A sum for each pair of a panel's and a tile's columns takes 12 of the 16 registers.
 PANEL, TILE = 4, 3
@@ -15,14 +15,14 @@ PANEL, TILE = 4, 3
 
 def _lane(code: Code, vector: Any, lane: int, width: int = PANEL) -> Any:
     """One lane's value in ``width`` lanes."""
-    return code.picked(vector, vector, [lane] * width)
+    return picked(code, vector, vector, [lane] * width)
 
 
 def _totals(code: Code, vectors: list[Any]) -> Any:
     """The sum of each of four vectors' lanes, as one vector."""
 
     def added(one: Any, other: Any, left: list[int], right: list[int]) -> Any:
-        return code.fadd(code.picked(one, other, left), code.picked(one, other, right))
+        return code.fadd(picked(code, one, other, left), picked(code, one, other, right))
 
     if vectors[0].type.count == 2 * PANEL:
         vectors = [added(vector, vector, [0, 1, 2, 3], [4, 5, 6, 7]) for vector in vectors]
