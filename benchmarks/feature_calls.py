@@ -50,6 +50,14 @@ PYTHON = {
     "training_error": f"al.training_error(al.Reservoir.random(), {_SECTIONS}, [0])",
     "a chase round a wall": "al.chase(al.CycleNetwork.random(), lambda *_: (20, 0), "
     "walls=[((5, -900), (5, 900))], steps={steps})",
+    "a target that flees": "al.chase(al.CycleNetwork.random(), "
+    "lambda step, target, chaser: target + 2, steps={steps}, states=True)",
+    "capture_times": "al.capture_times(al.CycleNetwork.random(), ['circle'], [16, 30], [0.2, 0.8], "
+    "trials={sections})",
+    "a reservoir of three channels": "al.Reservoir.random(channels=3, node='tanh')"
+    ".run(al.sprott('K', {sections} * 600).reshape(-1, 3))",
+    "P_E from distances": "import numpy as np; n = min({sections}, 300); "
+    "al.error_probability(np.random.default_rng(0).random((19, n, 19, n)), distance='precomputed')",
     "select_network": "al.select_network(candidates={candidates})",
     "error_probability_interval": "import numpy as np; "
     "al.error_probability_interval(np.random.default_rng(0).normal(size=(19, {sections}, 101)))",
@@ -81,6 +89,31 @@ WORKFLOW = {
             measure: memory_capacity
             vary: {{reservoir.selection.input_scale: [0.2, 0.5, 1]}}
             seeds: {seeds}
+        """,
+    ),
+    "a measure and a network of your own": (
+        "experiments",
+        """
+        signals: {{sections: 10, section_length: 1500}}
+        reservoir: {{network: {examples}/small_world.py:watts_strogatz}}
+        identification: {{lengths: [1500]}}
+        experiments:
+          a:
+            measure: {examples}/memory.py:memory_and_error
+            vary: {{reservoir.dynamics.time_constant: [1, 2, 4]}}
+            seeds: {seeds}
+        """,
+    ),
+    "experiments on training error and capture time": (
+        "experiments",
+        """
+        signals: {{sections: 10, section_length: 1500}}
+        reservoir: {{nodes: 40, selection: {{candidates: 10}}}}
+        identification: {{lengths: [1500]}}
+        tracking: {{networks: 2, chase: {{trials: 20}}, coarse_grid: {{connectivities: [24]}}}}
+        experiments:
+          a: {{measure: training_error, vary: {{options.delay: [0, 3]}}, seeds: {seeds}}}
+          b: {{measure: capture_time, vary: {{options.target: [circle, LT3]}}, seeds: {seeds}}}
         """,
     ),
     "an experiment on the sensor": (

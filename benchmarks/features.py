@@ -37,7 +37,8 @@ def commands_for(size, folder):
     snakemake = f"snakemake --snakefile {quote(str(REPO))}/Snakefile --cores 2"
     for number, (name, (target, changes)) in enumerate(WORKFLOW.items()):
         with suppress(KeyError):
-            overlay = f"results: results_{number}\n{dedent(changes).format(**size)}"
+            changes = dedent(changes).format(examples=REPO / "examples", **size)
+            overlay = f"results: results_{number}\n{changes}"
             (folder / f"{number}.yaml").write_text(overlay)
             yield f"workflow: {name}", f"{snakemake} {target} --configfile {number}.yaml"
 
