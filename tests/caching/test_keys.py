@@ -5,7 +5,7 @@ import pytest
 import xarray as xr
 
 from attractorlab import InputError
-from attractorlab.caching import codehash, keys, opened_files, stage, store
+from attractorlab.caching import codehash, identity, keys, opened_files, stage, store
 from attractorlab.caching.keys import make_key, named_files
 from attractorlab.caching.user_code import UserFunction
 
@@ -116,6 +116,53 @@ def f():
     assert sums == [111, 111, 2011]
     assert (tmp_path / "calls.txt").read_text() == ".."
     assert set(opened_files.digests) == {"data.txt", "elsewhere/far_away.py"}
+
+
+@pytest.mark.parametrize("name", ['"data.nc"', 'Path(__file__).parent / "data.nc"', "named"])
+def test_a_file_that_a_c_library_opens_is_watched_too(tmp_path, monkeypatch, name):
+    source = f"""
+from pathlib import Path
+import xarray as xr
+def f(named):
+    open("calls.txt", "a").write(".")
+    data = xr.load_dataset({name}, engine="netcdf4")
+    data.to_netcdf("its_own_log.nc")
+    return data
+"""
+    write(tmp_path, {"m.py": source})
+    function = UserFunction(function="m.py:f", options={"named": "data.nc"})
+    monkeypatch.setattr(
+        opened_files, "texts_in_settings", {"data.nc"} if name == "named" else set()
+    )
+    monkeypatch.setattr(stage, "_job", {"results": "results"})
+    monkeypatch.setattr(stage, "stage_function", lambda _: function.load(""))
+    for level in (1, 2):
+        store.save(xr.Dataset({"level": level}), "data.nc")
+        assert [stage.cached_stage(STAGE, {}).level for _ in range(2)] == [level, level]
+    assert (tmp_path / "calls.txt").read_text() == ".."
+
+
+def test_upgrading_one_of_our_libraries_changes_every_key(monkeypatch):
+    before = keys.digest(make_key(STAGE, {}))
+    assert identity.library_versions()["xarray"] == xr.__version__
+    monkeypatch.setitem(identity.library_versions(), "xarray", "9999.1")
+    assert keys.digest(make_key(STAGE, {})) != before
+
+
+def test_upgrading_a_library_that_a_users_function_imports_outdates_it(tmp_path, monkeypatch):
+    installed = {
+        "site/gadget.py": "N = 1",
+        "site/gadget-1.0.dist-info/METADATA": "Name: gadget\nVersion: 1.0\n",
+        "site/gadget-1.0.dist-info/RECORD": "gadget.py,,\ngadget-1.0.dist-info/METADATA,,\n",
+    }
+    write(tmp_path, installed | {"m.py": "import gadget, numpy\ndef f(): return gadget.N"})
+    monkeypatch.syspath_prepend(tmp_path / "site")
+    folders = (*codehash._library_folders(), tmp_path / "site")
+    monkeypatch.setattr(codehash, "_library_folders", lambda: folders)
+    assert UserFunction(function="m.py:f").load("")() == 1
+    assert opened_files.are_unchanged(opened_files.digests)
+    (tmp_path / "site/gadget-1.0.dist-info").rename(tmp_path / "site/gadget-2.0.dist-info")
+    assert not opened_files.are_unchanged(opened_files.digests)
 
 
 def test_a_cached_stage_is_computed_once_for_each_content_and_once_more_if_forced(

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from attractorlab.caching.keys import file_digest
+from attractorlab.caching.identity import file_digest
 from attractorlab.caching.results_folder import Receipt, ResultsFolder, receipt_path
 from attractorlab.checks.errors import InputError
 

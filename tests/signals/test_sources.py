@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 
 import attractorlab as al
-from attractorlab.caching.keys import file_digest, named_files
+from attractorlab.caching.identity import file_digest
+from attractorlab.caching.keys import named_files
 from attractorlab.config.loading import merged
 from attractorlab.signals import stages
 from attractorlab.signals.settings import SignalSettings, ready_for_overlay

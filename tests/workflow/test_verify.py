@@ -5,7 +5,7 @@ import json
 import pytest
 
 from attractorlab.caching import store
-from attractorlab.caching.keys import file_digest
+from attractorlab.caching.identity import file_digest
 from attractorlab.cli.main import main
 from attractorlab.config.schema import Config
 from attractorlab.report import record, reference

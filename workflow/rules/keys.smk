@@ -74,8 +74,8 @@ def key_file(rule_name, wildcards):
     is_current = folder.vouches_for(job, digest(job_key))
     if may_write() and not is_current and not only_touches():
         folder.make_room(job, in_results(outputs), logs)
-    has_work = not is_current or is_forced(rule_name, outputs)
-    if may_write() and (has_work or not (cfg.results / RECORD).exists()):
+    forced = is_forced(rule_name, outputs)
+    if may_write() and (forced or not is_current or not (cfg.results / RECORD).exists()):
         record_run()
     if not may_write() and not is_current:
         path = path.with_suffix(".changed")  # a live run may be reading the key itself
@@ -86,7 +86,7 @@ def key_file(rule_name, wildcards):
             "wildcards": dict(wildcards),
             "key": job_key,
             "results": results,
-            "forced_by": run_id if is_forced(rule_name, outputs) else None,
+            "forced_by": run_id if forced else None,
             # This gives the file a new checksum, also when only an output has changed.
             "time": time.time(),
         }

@@ -9,6 +9,7 @@ import hashlib
 import json
 import os
 import site
+import sys
 import sysconfig
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -195,6 +196,26 @@ def reached_files(files: Iterable[Path]) -> list[Path]:
                 seen.add(imported)
                 reached.append(imported)
     return reached
+
+
+def _users_files(path: Path) -> list[Path]:
+    return [file for file in reached_files([path]) if not is_ours(file)]
+
+
+def imported_libraries(path: Path) -> frozenset[str]:
+    """The top modules that a user's code imports from outside itself, Python and attractorlab."""
+    imports = (
+        pair for file in _users_files(path) for pair in _summary(file, _source(file)).imports
+    )
+    tops = {module.partition(".")[0] for dots, module in imports if not dots}
+    tops -= {_PACKAGE, *sys.stdlib_module_names}
+    return frozenset(top for top in tops if not module_file(top, _import_folders(path)))
+
+
+def literal_texts(path: Path) -> set[str]:
+    """Every string that is written out in a user's code."""
+    nodes = (node for file in _users_files(path) for node in ast.walk(ast.parse(_source(file))))
+    return {n.value for n in nodes if isinstance(n, ast.Constant) and isinstance(n.value, str)}
 
 
 # The hashes

@@ -1,4 +1,4 @@
-"""Keys, which name all that is cached: a stage's code, its settings, and the files they name.
+"""Keys, which name all that is cached: a stage's code and libraries, its settings and their files.
 
 A stage is a library function, written ``package.module:function``. Its settings name a data file
 by a ``Path``, and code by a ``UserFunction``.
@@ -16,8 +16,7 @@ from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
 from attractorlab.caching.codehash import behaviour_hash, module_file
-from attractorlab.caching.opened_files import file_digest as file_digest
-from attractorlab.caching.opened_files import present_digest
+from attractorlab.caching.identity import library_versions, present_digest
 from attractorlab.caching.user_code import FunctionName
 from attractorlab.checks.errors import InputError
 
@@ -59,20 +58,20 @@ def content_digest(path: Path) -> str:
         raise InputError(f"{error.filename or path}, line {error.lineno}: {error.msg}") from None
 
 
-def _texts_and_paths(settings: Any) -> Iterator[str | Path]:
+def texts_and_paths(settings: Any) -> Iterator[str | Path]:
     if isinstance(settings, str | Path):
         yield settings
     elif isinstance(settings, BaseModel | Mapping):
-        yield from _texts_and_paths(list(dict(settings).values()))
+        yield from texts_and_paths(list(dict(settings).values()))
     elif isinstance(settings, list | tuple):
         for item in settings:
-            yield from _texts_and_paths(item)
+            yield from texts_and_paths(item)
 
 
 def named_files(settings: Any) -> dict[str, str]:
     """A digest of each file and each function that the settings name, at any depth."""
     digests: dict[str, str] = {}
-    for value in _texts_and_paths(settings):
+    for value in texts_and_paths(settings):
         if (name := str(value)) in digests:
             continue
         if name in named_by_job:
@@ -89,6 +88,7 @@ def make_key(stage: str, settings: Mapping[str, Any]) -> dict[str, Any]:
     return {
         "function": stage,
         "code_hash": stage_hash(stage),
+        "libraries": library_versions(),
         "settings": to_jsonable_python(settings),
         "files": named_files(settings),
     }

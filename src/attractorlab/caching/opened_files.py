@@ -1,22 +1,29 @@
-"""The files that a user's function opens by itself, such as its data.
+"""The files that a user's function opens by itself: its data, and the libraries it imports.
 
 No key can name them beforehand. So they are noted as they are opened, as a compiler notes the
-headers that it includes, and what was cached holds only while they stay the same. A file that a C
-library opens without Python, as HDF5 does, is not seen.
+headers that it includes, and what was cached holds only while they stay the same. A C library
+such as HDF5 opens files unseen, so any that the code or the settings spell out count as opened.
 """
 
-import hashlib
 import os
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from functools import cache
+from importlib.metadata import files, packages_distributions
 from importlib.util import source_from_cache
 from pathlib import Path
 from typing import Any
 
 from attractorlab.caching.cachedir import cache_root
-from attractorlab.caching.codehash import is_library, is_ours, reached_files
+from attractorlab.caching.codehash import (
+    imported_libraries,
+    is_library,
+    is_ours,
+    literal_texts,
+    reached_files,
+)
+from attractorlab.caching.identity import LIBRARIES, present_digest
 
 _SYSTEM_FOLDERS = ("/dev", "/etc", "/proc", "/sys", "/usr/lib", "/usr/share", "/System")
 
@@ -24,26 +31,12 @@ _SYSTEM_FOLDERS = ("/dev", "/etc", "/proc", "/sys", "/usr/lib", "/usr/share", "/
 digests: dict[str, str] = {}
 # Folders whose files are accounted for in another way.
 ignored_folders: list[Path] = []
+# Those in the running job's settings, of which any may be a file's name.
+texts_in_settings: set[str] = set()
 _written: set[str] = set()
 # For each function that is running, the code that its key covers.
 _running: list[set[Path]] = []
 _is_hashing = False
-
-
-def file_digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-
-
-@cache
-def _digest_of_version(path: Path, version: tuple[int, ...]) -> str:
-    return file_digest(path)
-
-
-def present_digest(path: Path) -> str:
-    """``file_digest``, which reads the file again only if it has been written to."""
-    status = path.stat()
-    return _digest_of_version(path, (status.st_ino, status.st_size, status.st_ctime_ns))
 
 
 def are_unchanged(recorded: Mapping[str, str]) -> bool:
@@ -60,13 +53,17 @@ def _is_the_users(path: Path) -> bool:
     return not (is_ours(path) or any(map(path.is_relative_to, others)) or is_library(path))
 
 
+def _name_of(path: Path) -> str:
+    return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
+
+
 def _note(file: Any, flags: int) -> None:
     path = Path(os.path.abspath(os.fsdecode(file)))  # noqa: PTH100 (links must stay links)
     if path.suffix == ".pyc":
         path = Path(source_from_cache(path))
     if any(path in code for code in _running) or not _is_the_users(path):
         return
-    name = str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
+    name = _name_of(path)
     if flags & (os.O_WRONLY | os.O_RDWR):
         _written.add(name)  # its own log or cache, which would never be up to date
         digests.pop(name, None)
@@ -90,18 +87,45 @@ def _listen() -> None:
     sys.addaudithook(_audit)
 
 
+@cache
+def _metadata_files(modules: frozenset[str]) -> list[Path]:
+    """Of the installed libraries that provide the modules. An upgrade replaces these files."""
+    providers = packages_distributions() if modules else {}  # which is slow
+    names = {name for module in modules for name in providers.get(module, [])} - {*LIBRARIES}
+    installed = (file for name in names for file in files(name) or [])
+    return [Path(file.locate()) for file in installed if file.name in ("METADATA", "PKG-INFO")]
+
+
+def _named_files(texts: set[str], folder: Path) -> dict[Path, int]:
+    """The files that the texts name, from the run's folder or this one, with their last change."""
+    times = {}
+    for path in {base / text for text in texts for base in (Path(), folder)}:
+        with suppress(OSError, ValueError):  # the text could be no file's name
+            if path.is_file():
+                times[path] = path.stat().st_mtime_ns
+    return times
+
+
 def watcher(source: Path) -> Callable[[], AbstractContextManager[None]]:
     """Makes the context in which to run code from ``source``, so that what it opens is noted."""
     if is_ours(source) or source.suffix != ".py":
         return nullcontext
     _listen()
     code = {Path(os.path.abspath(path)) for path in reached_files([source])}  # noqa: PTH100
+    libraries = _metadata_files(imported_libraries(source).difference(LIBRARIES))
+    digests.update({_name_of(path): present_digest(path) for path in libraries})
+    texts = literal_texts(source) | texts_in_settings
 
     @contextmanager
     def watching() -> Iterator[None]:
+        before = _named_files(texts, source.parent)
         _running.append(code)
         try:
             yield
+            for path, changed in _named_files(texts, source.parent).items():
+                _audit(
+                    "open", (path, "", os.O_RDONLY if before.get(path) == changed else os.O_RDWR)
+                )
         finally:
             _running.pop()
 

@@ -19,8 +19,9 @@ from typing import Any, Self
 
 from filelock import AcquireReturnProxy, FileLock, SoftFileLock, Timeout
 
+from attractorlab.caching.identity import file_digest, present_digest
 from attractorlab.caching.keys import digest
-from attractorlab.caching.opened_files import are_unchanged, file_digest, present_digest
+from attractorlab.caching.opened_files import are_unchanged
 from attractorlab.checks.errors import InputError
 
 RECEIPTS, SUFFIX = ".keys", ".done"

@@ -22,6 +22,7 @@ from attractorlab.caching.keys import (
     make_key,
     named_by_job,
     stage_hash,
+    texts_and_paths,
 )
 from attractorlab.caching.results_folder import Receipt, locked, receipt_path
 from attractorlab.caching.user_code import FunctionName
@@ -107,7 +108,7 @@ def _write(made: Any, path: Path, provenance: dict[str, Any]) -> None:
     if isinstance(made, xr.Dataset):
         store.write_netcdf(made.assign_attrs(provenance), path)
     elif path.suffix in (".png", ".pdf"):
-        described = json.dumps(provenance | {"versions": store.library_versions()})
+        described = json.dumps(provenance | {"versions": store.versions_in_words()})
         made.save(path, provenance["note"], described)
     elif path.suffix == ".csv":
         table = made.table if hasattr(made, "caption") else made
@@ -139,6 +140,7 @@ def run_stage(key_file: Path, inputs: Mapping[str, Path | list[Path]], outputs: 
     _job.update(job)
     named_by_job.update(key["files"])
     opened_files.ignored_folders.append(results.absolute() / "cache")
+    opened_files.texts_in_settings.update(map(str, texts_and_paths(key["settings"])))
     function = stage_function(key["function"])
     _refuse_later_edits(key)
     made = function(**key["settings"], **{name: _read(files) for name, files in inputs.items()})

@@ -10,12 +10,11 @@ import threading
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
-from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from attractorlab import __version__
+from attractorlab.caching.identity import library_versions
 from attractorlab.checks.errors import InputError
 from attractorlab.checks.text import is_unicode
 
@@ -38,12 +37,10 @@ with netCDF4.Dataset(sys.argv[1]) as file:
     for holder in (file, *file.variables.values()):
         vars(holder), holder is file or holder[...]
 """
-_LIBRARIES = ("numpy", "scipy", "numba", "xarray", "netCDF4", "matplotlib")
 
 
-@cache
-def library_versions() -> str:
-    libraries = (f"{name} {version(name)}" for name in _LIBRARIES)
+def versions_in_words() -> str:
+    libraries = (f"{name} {version}" for name, version in library_versions().items())
     return ", ".join([f"attractorlab {__version__}", *libraries])
 
 
@@ -116,7 +113,7 @@ def write_netcdf(dataset: "xr.Dataset", path: Path) -> None:
     """With the library versions among its attributes."""
     try:
         with HDF5_LOCK, _under_a_unicode_name(path) as name:
-            dataset.assign_attrs(versions=library_versions()).to_netcdf(name, engine="netcdf4")
+            dataset.assign_attrs(versions=versions_in_words()).to_netcdf(name, engine="netcdf4")
     except UnicodeEncodeError as error:
         raise OSError(f"it would hold {error.object!a:.80}, which is not Unicode") from error
     except RuntimeError as error:

@@ -21,7 +21,7 @@ from markdown_it import MarkdownIt
 from markupsafe import Markup, escape
 
 from attractorlab.caching.results_folder import ResultsFolder
-from attractorlab.caching.store import library_versions
+from attractorlab.caching.store import versions_in_words
 from attractorlab.report.claims import paper_story
 from attractorlab.report.record import departures
 from attractorlab.report.reference import agreement
@@ -216,6 +216,6 @@ def render(
         stages=stage_timings(jobs, rule_words),
         machine=f"{platform.system()} on {platform.machine()}, with {os.cpu_count()} cores",
         versions=f"Python {platform.python_version()}, Snakemake {version('snakemake')}, "
-        + library_versions(),
+        + versions_in_words(),
         config=yaml.safe_dump(config, sort_keys=False, default_flow_style=None, allow_unicode=True),
     )

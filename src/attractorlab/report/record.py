@@ -13,15 +13,12 @@ from typing import Any
 import psutil
 
 from attractorlab import __version__
+from attractorlab.caching.identity import library_versions
 from attractorlab.checks.errors import InputError
 from attractorlab.config.project import project_folder
 from attractorlab.config.schema import Config
 
 RECORD = "run.json"
-_LIBRARIES = (
-    *("numpy", "scipy", "numba", "llvmlite", "pandas", "xarray", "netCDF4", "matplotlib"),
-    *("scikit-learn", "snakemake"),
-)
 _PAPERS_KEYS = ("seed", "signals.", "reservoir.", "identification.", "tracking.")
 # These add results, or share out the work, and leave the papers' numbers as they are.
 _NO_DEPARTURES = ("tracking.targets", "tracking.connectivities_per_job")
@@ -51,7 +48,8 @@ def run_record(config: Config) -> dict[str, Any]:
         "cpu": f"{platform.machine()} {get_host_cpu_name()}, {psutil.cpu_count()} cores",
         "system": platform.system(),
         "libraries": {"python": platform.python_version()}
-        | {name: version(name) for name in _LIBRARIES},
+        | library_versions()
+        | {"snakemake": version("snakemake")},
         "config": config.model_dump(mode="json"),
     }
 
