@@ -58,6 +58,28 @@ def test_a_code_for_no_value_must_be_settled(tmp_path, code):
     assert_read(al.read_recording(path, missing="none"), None, values)
 
 
+def test_so_must_one_in_a_set_of_series(tmp_path):
+    rows = np.column_stack([[1, 2, 1], np.resize(X, (3, 40))])
+    rows[1, 7] = -999
+    np.savetxt(path := tmp_path / "Set_TRAIN.tsv", rows, "%.4g", "\t")
+    with pytest.raises(al.InputError, match="option missing to -999 "):
+        al.read_recording(path)
+    assert np.isnan(al.read_recording(path, missing=-999)).sum() == 1
+
+
+@pytest.mark.parametrize("form", ["{:.4e}", "{!r}", "{:.3f}"])
+def test_a_number_that_was_cut_short_is_a_gap_and_a_whole_one_is_not(tmp_path, form):
+    values = (X * (1 if "f" in form else 1e-6)).tolist()
+    text = "a,b\n" + "\n".join(",".join(map(form.format, row)) for row in values)
+    (path := tmp_path / "a.csv").write_text(text)
+    whole = al.read_recording(path)
+    assert (len(whole), whole.missing) == (len(X), 0)
+    path.write_text(text[: text.rindex(".") + 2])
+    cut = al.read_recording(path)
+    np.testing.assert_array_equal(cut, whole[:-1])
+    assert cut.missing == 1
+
+
 def test_nines_among_their_like_are_values(tmp_path):
     values = np.minimum(X * 10 + 90, 99.9).round(1)
     assert_read(al.read_recording(write(tmp_path / "a.csv", "a,b", values)), None, values)

@@ -57,6 +57,23 @@ def test_a_stream_gives_what_the_file_gives(tmp_path, text, options, size):
         np.testing.assert_allclose(times, whole.times(slice(None)), atol=1e-6)
 
 
+@pytest.mark.parametrize("size", [37, 10**6])
+def test_a_code_for_no_value_is_a_gap_but_a_value_of_nines_is_not(size):
+    values = np.column_stack([X[:, 0], 90 + 4 * X[:, 1]])
+    values[[3, 200, 201], 0], values[150, 1] = -999, 99
+    data = "".join(f"{a},{b}\n" for a, b in values).encode()
+
+    def read(**options):
+        pipe = Pipe(data[at : at + size] for at in range(0, len(data), size))
+        pieces = list(read_stream(pipe, reading_settings(**options)))
+        return np.hstack([p.values for p in pieces]).T, [n for p in pieces for n in p.notes]
+
+    read_values, notes = read()
+    np.testing.assert_array_equal(read_values, np.where(values == -999, np.nan, values))
+    assert "-999 is taken as missing" in notes[0]
+    np.testing.assert_array_equal(read(missing="none")[0], values)
+
+
 def test_lines_are_passed_on_as_they_come_and_a_garbled_one_is_a_gap():
     pipe = Pipe([f"{a}\n".encode() for a in X[:100, 0]] + [b"oops\n", b"1\n"])
     pieces = read_stream(pipe, reading_settings())

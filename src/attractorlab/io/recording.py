@@ -29,6 +29,8 @@ if TYPE_CHECKING:
     import xarray as xr
 
 _OVERLOAD = (9.899e37, 9.911e37)  # what SCPI instruments write for infinity, and for no number
+# 99, 99.9, 999 and so on, as far as single precision holds them.
+_NINES = np.array([10**a - 10.0**-b for a in range(2, 8) for b in range(8 - a)], np.float32)
 Samples = NDArray[Any] | slice
 
 
@@ -182,8 +184,8 @@ def _assembled(table: Table, reading: ReadingSettings) -> Recording:
     signals.clear()
     table.columns.clear()
     values = stacked(columns, reading)
-    if labels is None and not reading.missing:
-        _refuse_missing_codes(source, values)
+    if not reading.missing:  # the series of a set share one range
+        _refuse_missing_codes(source, values if labels is None else values.reshape(1, -1))
     if times:
         times, order, action = in_order(source, times)
         values = values[:, order]
@@ -224,15 +226,26 @@ def stacked(columns: list[NDArray[Any]], reading: ReadingSettings) -> NDArray[np
     return values
 
 
-def _refuse_missing_codes(source: str, values: NDArray[np.float64]) -> None:
+def is_missing_code(values: ArrayLike, low: ArrayLike, high: ArrayLike) -> NDArray[np.bool_]:
     """Archives write nines, such as -999, far outside a channel's range where it has no value."""
+    span = np.subtract(high, low)
+    distance = np.maximum(np.subtract(low, values), np.subtract(values, high))
+    return np.asarray(is_nines(values) & (distance > span) & (span > 0))
+
+
+def is_nines(values: ArrayLike) -> NDArray[np.bool_]:
+    sizes = np.minimum(np.abs(values), 1e30).astype(np.float32)
+    return np.asarray(_NINES.take(_NINES.searchsorted(sizes), mode="clip") == sizes)
+
+
+def _refuse_missing_codes(source: str, values: NDArray[np.float64]) -> None:
     for row in values:
-        for end in (np.fmin.reduce(row), np.fmax.reduce(row)):
-            if abs(end) >= 99 and not (code := f"{end:.7g}").strip("-.9"):
-                others = row[(row != end) & ~np.isnan(row)]
-                if len(others) and np.abs(others - end).min() > np.ptp(others) > 0:
-                    advice = f"Set the option missing to {code} if so, or else to none"
-                    raise InputError(f"{source}: the outlier {code} may mean no value. {advice}")
+        ends = np.array([np.fmin.reduce(row), np.fmax.reduce(row)])
+        for end in ends[is_nines(ends)]:
+            others = row[(row != end) & ~np.isnan(row)]
+            if len(others) and is_missing_code(end, others.min(), others.max()):
+                advice = f"Set the option missing to {end:.7g} if so, or else to none"
+                raise InputError(f"{source}: the outlier {end:.7g} may mean no value. {advice}")
 
 
 def described(

@@ -1,7 +1,7 @@
 """Samples that are still arriving, as on standard input, read unattended in constant memory.
 
-Once the first rows have settled the columns and the rate, nothing ends the run. A garbled line, an
-outage and samples at another rate all come through as missing samples, each with a note.
+Once the first rows have settled the columns and the rate, nothing ends the run. A garbled line, a
+code for no value, an outage and samples at another rate all become missing samples, with a note.
 """
 
 import codecs
@@ -17,7 +17,14 @@ from numpy.typing import NDArray
 from attractorlab.checks.errors import InputError
 from attractorlab.io.columns import Choice
 from attractorlab.io.rate import PAUSE, RATE_CHANGE, rates_of
-from attractorlab.io.recording import Recording, described, signals_and_times, stacked
+from attractorlab.io.recording import (
+    Recording,
+    described,
+    is_missing_code,
+    is_nines,
+    signals_and_times,
+    stacked,
+)
 from attractorlab.io.settings import NONE, ReadingSettings
 from attractorlab.io.table import Table, TooShortError, counted
 from attractorlab.io.text.blocks import Block, numbered, parse_text, rows_of
@@ -87,7 +94,7 @@ def _arrivals(file: Any, source: str) -> Iterator[str]:
     except OSError as error:
         raise InputError(f"{source}: cannot be read: {error.strerror or error}") from error
     if rest:
-        yield rest + "\n"
+        yield rest
 
 
 def _head(arrivals: Iterator[str], reading: ReadingSettings, source: str) -> str:
@@ -144,6 +151,10 @@ class _Reader:
         table, self.choice, times, _ = _first_rows(source, first, layout, reading)
         self.form, scale = described(table, list(self.choice.signals), self.choice, times, reading)
         self.layout, self.reading, self.count = layout, reading, 0
+        opening = stacked([table.columns[name] for name in self.choice.signals.values()], reading)
+        self.ranges = _ranges(
+            np.where(is_nines(opening), np.nan, opening)
+        )  # of each channel so far
         self.watch: _Watch | None = None
         # Times with no unit give no rate, but still show an outage.
         hertz = self.form.rate
@@ -169,12 +180,29 @@ class _Reader:
             garbled = counted(len(block.faults), "garbled line")
             note = f"{piece.source}, line {min(block.faults)}: {garbled}, taken as missing"
             piece = replace(piece, notes=(note,))
+        if not self.reading.missing and (codes := self._take_out_codes(values)):
+            note = f"{piece.source}: the outlier {codes[0]:.7g} is taken as missing. If it is a "
+            piece = replace(piece, notes=(*piece.notes, f"{note}value, set missing to none"))
         if self.watch and seconds is not None:
             yield from self.watch.pieces(piece, seconds)
         else:
             samples = self.count + np.arange(values.shape[1])
             yield replace(piece, seconds=samples / piece.rate if piece.rate else None)
         self.count += values.shape[1]
+
+    def _take_out_codes(self, values: Values) -> list[float]:
+        """Make a gap of each code for no value, judged by the samples that came before it."""
+        codes = []
+        for row, ends in zip(values, self.ranges, strict=True):
+            nines = is_nines(row)
+            others = np.r_[ends, np.where(nines, np.nan, row)]
+            if nines.any():
+                low, high = np.fmin.accumulate(others)[2:], np.fmax.accumulate(others)[2:]
+                is_code = is_missing_code(row, low, high)
+                codes += row[is_code].tolist()
+                row[is_code] = np.nan
+            ends[:] = _ranges(others)
+        return codes
 
     def _seconds(self, block: Block) -> Seconds:
         """Each row's time; NaN where the row is garbled."""
@@ -190,6 +218,10 @@ class _Reader:
             self.anchor = rows_of(block, slice(in_line[-1], in_line[-1] + 1))
             self.anchor_time = seconds[in_line[-1]]
         return seconds
+
+
+def _ranges(values: Values) -> Values:
+    return np.stack([np.fmin.reduce(values, axis=-1), np.fmax.reduce(values, axis=-1)], axis=-1)
 
 
 def _longest_wait(seconds: Seconds, step: float) -> float:

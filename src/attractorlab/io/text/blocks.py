@@ -24,6 +24,7 @@ from attractorlab.io.text.lines import EMPTY, lines_of
 _SMALL = 2**17  # characters
 _SMALL_BLOCKS_READ = itertools.count()
 _USUAL_MARKS = {"", "NaN", "nan", "NAN", "NA", "N/A", "n/a", "#N/A", "null", "NULL", "-", "?"}
+_ROWS_COMPARED = 32  # enough to show that a program wrote them, with a fixed format
 _TEXTUAL = (Cell.CLOCK, Cell.WORD)
 
 
@@ -110,8 +111,32 @@ def rows_of(block: Block, rows: NDArray[np.bool_] | slice) -> Block:
     return replace(block, columns=columns, lines=block.lines[rows])
 
 
+def _without_cut_number(text: str, layout: Layout) -> str:
+    """A logger that is stopped may leave half a number, as 1.25 of 1.25e-05. That is a gap.
+
+    It shows by a last line with no end, which lacks the decimals or exponent of those above.
+    """
+    if text.endswith(("\n", "\r")):
+        return text
+    rows = [layout.dialect.split(line) for line in lines_of(text[-_SMALL:])[-_ROWS_COMPARED:]]
+    if len(rows) < _ROWS_COMPARED or not rows[-1]:
+        return text
+    at, cell = len(rows[-1]) - 1, rows[-1][-1]
+    if layout.kinds.get(at) is not Cell.NUMBER or not cell or not text.endswith(cell):
+        return text
+    *above, last = ("".join(row[at : at + 1]).lstrip("+-0123456789").lower() for row in rows)
+    fewest, most = min(map(len, above)), max(map(len, above))
+    lacks_exponent = "e" not in last and all("e" in ending for ending in above)
+    is_cut = lacks_exponent or len(last) < fewest - (most - fewest)
+    return text.removesuffix(cell) + "NaN" if is_cut else text
+
+
 def parse_text(text: str, layout: Layout) -> Block:
-    comments, is_spaced = 0, layout.dialect.separator == " "
+    text, comments, is_spaced = (
+        _without_cut_number(text, layout),
+        0,
+        layout.dialect.separator == " ",
+    )
     if "#" in text:  # which may also begin #N/A
         comment = r"#(?!N/A)[^\r\n]*" if is_spaced else r"(?<![^\r\n])# [^\r\n]*"
         text, comments = re.subn(comment, "", text)
