@@ -106,6 +106,22 @@ def test_a_pause_parts_sections_but_rounded_times_do_not(tmp_path):
     np.testing.assert_allclose(found, x[np.r_[:400, 500:1300]])
 
 
+def test_files_are_not_told_apart_by_their_rates_unless_that_is_asked_for(tmp_path):
+    x = al.sprott("C", 2400)
+
+    def files(rate, **options):
+        for name, hertz in {"a": 100, "b": rate}.items():
+            table = pd.DataFrame({"time (s)": np.arange(len(x)) / hertz, "x": x})
+            table.to_csv(tmp_path / f"{name}.csv", index=False)
+        named = {"a": tmp_path / "a.csv", "b": {"path": tmp_path / "b.csv", **options}}
+        return generated(files=named, systems=["a", "b"])[1].x.values.reshape(2, -1)
+
+    with pytest.raises(al.InputError, match="a is at 100 Hz and b at 200 Hz"):
+        files(200)
+    np.testing.assert_allclose(files(200, keep_every=2), [x[:1200], x[::2]])
+    np.testing.assert_allclose(files(100), [x[:1200], x[:1200]])
+
+
 def test_a_file_that_will_not_do_is_refused_by_name(recorded):
     with pytest.raises(al.InputError, match=r"files.p: .*pump.csv has several channels.* a, b"):
         generated(files={"p": recorded[0]}, systems=["p", "B"])

@@ -26,7 +26,11 @@ class SignalFile(ReadingSettings):
 
     path: UserPath = Field(description="A recording, in any format that can be read")
     channel: Name | None = Field(None, description="Its column or variable, if it has several")
-    keep_every: KeepEvery = Field(1, description="Its points from one sample to the next, or auto")
+    keep_every: KeepEvery | None = Field(
+        None,
+        description="Its points from one sample to the next, or auto; null is 1, and such files "
+        "must share a rate",
+    )
 
     @model_validator(mode="before")
     @classmethod

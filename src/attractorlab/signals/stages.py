@@ -75,11 +75,10 @@ def generate(
     says which and why, in JSON.
     """
     rows: Rows = {}
-    for name, source in sources.items():
-        if isinstance(source.flow, SignalFile):
-            from attractorlab.signals.files import read_sections  # the readers are slow to import
+    if files := {name: s.flow for name, s in sources.items() if isinstance(s.flow, SignalFile)}:
+        from attractorlab.signals.files import read_signal_files  # the readers are slow to import
 
-            rows[name] = read_sections(name, source.flow, sections, section_length).ravel()
+        rows = read_signal_files(files, sections, section_length)
     computed, left_out = _of_equations(
         sources,
         lambda flows: integrate(flows, sections * section_length, sampling, seed),
