@@ -66,7 +66,7 @@ reservoir:  # Carroll 2018: the reservoir
     gamma: -1  # γ of Eq. 1
     time_constant: 7  # λ of Eq. 1
     sample_time: 0.1  # Time for which each sample is held
-    substeps: null  # RK4 steps a sample; null is 2 up to λ = 7, and more above
+    substeps: null  # RK4 steps a sample; null is 2 up to λ = 7, and more above or if stiff
     sigmoid_gain: 0.35  # α of Eq. 14, which describes the sigmoid nodes
     leak: null  # Share of r that a sample replaces; null is 0.4 for tanh, 1 for leaky
     bias: null  # Added to u; null is 0.1 for tanh, 0 for leaky

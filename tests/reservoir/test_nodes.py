@@ -53,6 +53,21 @@ def test_a_rate_converges_to_its_solution_at_fourth_order():
     assert error(4) / error(8) == pytest.approx(16, rel=0.1)
 
 
+@pytest.mark.parametrize("rate", ["u - 30*tanh(r)", "u - 3*tanh(20*r - 6)", "u - 7*r", "u - 100*r"])
+def test_a_stiff_rate_gets_the_substeps_that_it_needs(signal, rate):
+    states = al.Reservoir(A, W, rate=rate).run(signal)
+    converged = al.Reservoir(A, W, rate=rate, substeps=400).run(signal)
+    assert np.std(states - converged) < 0.05 * np.std(converged)
+
+
+@pytest.mark.parametrize(
+    "rate", ["u - 4*r", "sin(u) - 2*r", "tanh(u + 0.2) - r", "-3*r + r^2 - r^3 + u", "u + r*r"]
+)
+def test_another_rate_keeps_the_papers_substeps(rate):
+    assert al.Reservoir.random(30, rate=rate).substeps == 2
+    assert al.Reservoir.random(30, rate=rate, channels=2).substeps == 2
+
+
 def test_a_change_to_a_reservoir_is_seen(signal):
     reservoir = al.Reservoir(A, W)
     reservoir.run(signal)

@@ -8,7 +8,7 @@ cuts it into pieces, starts each from rest a short *lead-in* early, and checks t
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -35,6 +35,8 @@ Floats = NDArray[np.float64]
 WIDEST = 32
 # Links times samples in one call of the kernel: a fraction of a second, after which Ctrl-C is seen.
 _WORK_A_CALL = 2**26
+_FINEST = 64  # times the usual substeps, at most, for a stiff rate
+_STEP_ERROR = 0.05  # allowed, of the most that a sample moves a state; cubic nodes have about 0.01
 
 
 @dataclass(frozen=True, eq=False)
@@ -176,6 +178,34 @@ class Driver:
         """Advance by any number of samples, keeping only the last state."""
         for start in range(0, samples.shape[1], self.block):
             self.advance(samples[:, start : start + self.block])
+
+
+def accurate_substeps(circuit: Circuit) -> int:
+    """The circuit's substeps, doubled until RK4 is accurate on a trial input.
+
+    A stiff rate that is bounded never blows up: an unstable step only makes it ring. So each
+    sample's steps are compared with far finer ones, from the same state.
+    """
+    one_input = circuit.W.sum(axis=1, keepdims=True)
+
+    def refined(factor: int) -> Circuit:
+        step, substeps = circuit.step / factor, circuit.substeps * factor
+        return replace(circuit, W=one_input, substeps=substeps, step=step)
+
+    trial = np.sqrt(2) * np.sin(np.arange(WIDE + 1) ** 2)
+    states = Driver(refined(_FINEST), 1, len(trial)).advance(trial[None])[:, :, 0].T
+    if circuit.diverged(states).any():
+        return circuit.substeps  # more would not help
+    for factor in (2**doublings for doublings in range(_FINEST.bit_length())):
+        coarse = Driver(refined(factor), WIDE, 1)
+        coarse.state[:] = states[:, :-1]
+        coarse.advance(trial[1:, None])
+        if (
+            np.abs(coarse.state - states[:, 1:]).max()
+            <= _STEP_ERROR * np.abs(np.diff(states)).max()
+        ):
+            break
+    return circuit.substeps * factor
 
 
 # The lead-in: how soon a reservoir forgets

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from attractorlab.checks.arrays import finite_array, whole_number
 from attractorlab.checks.errors import DivergenceError, InputError
 from attractorlab.compiled.threads import one_blas_thread
-from attractorlab.reservoir.driver import Circuit, trajectory
+from attractorlab.reservoir.driver import Circuit, accurate_substeps, trajectory
 from attractorlab.reservoir.nodes import NODE_TYPES, node_term, node_type_for
 from attractorlab.statistics.randomness import stream
 
@@ -75,7 +75,7 @@ class Reservoir:
         λ, and the time for which each sample is held. They apply to rates alone.
     substeps : int, optional
         RK4 steps a sample. The paper's single step diverges, so the default is 2 up to λ = 7 and
-        more above. It never depends on the signal.
+        more above, or for a ``rate`` that is too stiff for that. It never depends on the signal.
     **parameters : float or array (node)
         The values of the other names in the formula.
 
@@ -113,6 +113,7 @@ class Reservoir:
         for name, value in (("time_constant", time_constant), ("sample_time", sample_time)):
             if finite_array(value, name) <= 0:
                 raise InputError(f"{name} must be above 0, not {value}")
+        may_be_stiff = substeps is None and rate is not None
         if substeps is None:
             needed = min(time_constant * sample_time / _STABLE_STEP, _MOST_SUBSTEPS + 1)
             substeps = max(2, math.ceil(needed - 1e-9))
@@ -128,6 +129,8 @@ class Reservoir:
             name: self._for_each_node(value, name)
             for name, value in (self.node_type.defaults | parameters).items()
         }
+        if may_be_stiff:
+            self.substeps = accurate_substeps(self.circuit)
 
     def _for_each_node(self, value: Any, name: str) -> NDArray[np.float64]:
         values = finite_array(np.atleast_1d(value), name, "node")

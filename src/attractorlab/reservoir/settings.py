@@ -66,7 +66,7 @@ class NodeSettings(Settings):
     time_constant: Positive = Field(7, description="λ of Eq. 1")
     sample_time: Positive = Field(0.1, description="Time for which each sample is held")
     substeps: Count | None = Field(
-        None, description="RK4 steps a sample; null is 2 up to λ = 7, and more above"
+        None, description="RK4 steps a sample; null is 2 up to λ = 7, and more above or if stiff"
     )
     sigmoid_gain: Number = Field(0.35, description="α of Eq. 14, which describes the sigmoid nodes")
     leak: Positive | None = Field(
