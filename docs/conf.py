@@ -4,6 +4,7 @@ from pygments.lexers import PythonLexer
 from sphinx.highlighting import lexers
 
 import attractorlab
+from attractorlab.reference import reference_tables
 
 project = "attractorlab"
 release = attractorlab.__version__
@@ -32,7 +33,11 @@ _FROM_SKLEARN = [
     "get_metadata_routing",
     *(f"set_{name}_request" for name in ("fit", "score", "predict")),
 ]
-autodoc_default_options = {"exclude-members": ", ".join(_FROM_SKLEARN)}
+_NOT_OUR_BASES = "BaseEstimator, ClassifierMixin, TransformerMixin, OutlierMixin, ValueError"
+autodoc_default_options = {
+    "exclude-members": ", ".join(_FROM_SKLEARN),
+    "inherited-members": _NOT_OUR_BASES,
+}
 default_role = "literal"
 smartquotes = False  # which would make a dash of an option's two hyphens
 lexers["snakemake"] = PythonLexer()
@@ -41,3 +46,12 @@ nb_execution_in_temp = True
 nb_execution_raise_on_error = True
 nb_execution_timeout = 600  # the first call after an install compiles the kernels
 nb_merge_streams = True
+
+
+def _add_config_keys(app, page, source):
+    if page == "config":
+        source[0] += f"\n{reference_tables()}"
+
+
+def setup(app):
+    app.connect("source-read", _add_config_keys)

@@ -1,4 +1,4 @@
-"""Writes config.yaml and its reference page from the settings models.
+"""Writes config.yaml, and the manual's tables of keys, from the settings models.
 
 After changing a model, run ``python -m attractorlab.reference`` in the repository.
 """
@@ -16,17 +16,6 @@ from attractorlab.config.schema import Config
 _YAML_HEAD = """\
 # Every parameter of both papers, at the papers' scale. Edit and run again: only what a change
 # touches is recomputed. A key that is left out keeps the value that it has here.
-"""
-_PAGE_HEAD = """\
-# Config reference
-
-`config.yaml` holds every parameter. A file given with `--configfile` goes on top of it: mappings
-merge, lists are replaced, and `{}` clears a mapping of names, such as `other_starts`. Keys and
-numbers mean what they look like: `5.10` as a name is not `5.1`, and `010` is ten. Paths are
-relative to the folder of the run. An unknown key, a wrong type or an impossible value stops the run
-before any job starts.
-
-This page is generated from the settings models by `python -m attractorlab.reference`.
 """
 
 
@@ -98,12 +87,12 @@ def config_text() -> str:
     return _YAML_HEAD + "\n" + "\n".join(_yaml_lines(Config())) + "\n"
 
 
-def reference_page() -> str:
+def reference_tables() -> str:
     header = "| key | default | meaning |\n| --- | --- | --- |"
     sections = [(n, d, v) for n, d, v, _ in _fields(Config()) if isinstance(v, BaseModel)]
     inside = tuple(f"| `{name}." for name, _, _ in sections)
     general = [row for row in _table_rows(Config()) if not row.startswith(inside)]
-    lines = [_PAGE_HEAD, header, *general]
+    lines = [header, *general]
     for name, description, settings in sections:
         lines += [f"\n## `{name}`\n\n{description}.\n", header, *_table_rows(settings)]
     return "\n".join(lines) + "\n"
@@ -111,4 +100,3 @@ def reference_page() -> str:
 
 if __name__ == "__main__":
     Path("config.yaml").write_text(config_text(), encoding="utf-8")
-    Path("docs/config.md").write_text(reference_page(), encoding="utf-8")

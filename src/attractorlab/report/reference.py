@@ -35,6 +35,7 @@ from attractorlab.report.record import RECORD, changed_settings, departures, rea
 REFERENCE = Path(__file__).with_name("reference_results")
 KEPT = 200
 _TOPIC = "Numbers"
+_END = "<!-- end of claims -->"
 
 
 def kept_positions(size: int) -> NDArray[np.intp]:
@@ -115,17 +116,21 @@ def agreement(results: Path, config: Mapping[str, Any], published: Iterable[str]
 
 
 def with_findings(page: str) -> str:
-    """The page, with the reference's table of claims under each ``<!-- claims: PAPER -->``."""
+    """The page, with the reference's claims under each ``<!-- claims: PAPER -->``."""
     claims = read_claims(REFERENCE)
 
     def table(marker: re.Match[str]) -> str:
-        rows = [
-            f"| {'† ' * row.revised}{row.claim} | {row.verdict} | {row.finding} |\n"
-            for row in claims[claims.paper == marker[2]].itertuples()
-        ]
-        return f"{marker[1]}| claim | verdict | by default |\n| --- | --- | --- |\n{''.join(rows)}"
+        held, others = [], ["| claim | verdict | by default |", "| --- | --- | --- |"]
+        for row in claims[claims.paper == marker[2]].itertuples():
+            claim = "† " * row.revised + row.claim
+            if row.verdict == "holds":
+                held.append(f"- {claim}")
+            else:
+                others.append(f"| {claim} | {row.verdict} | {row.finding} |")
+        lists = ["These hold:", "\n".join(held), "These do not simply hold:", "\n".join(others)]
+        return "\n\n".join([marker[1], *lists, _END])
 
-    return re.sub(r"(<!-- claims: (.+) -->\n\n)(?:\|.*\n)*", table, page)
+    return re.sub(rf"(?s)(<!-- claims: (.+?) -->).*?{_END}", table, page)
 
 
 def renew(results: Path, findings: Path) -> None:
