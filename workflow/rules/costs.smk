@@ -109,9 +109,18 @@ def needs(cost):
 
 
 def cores_for(cost):
-    """Threads for a job long enough to set the time of a whole run on a cluster."""
+    """Threads for a job long enough to set the time of a whole run.
+
+    On a few cores that takes a longer job: one with two threads starts last, whatever its priority,
+    since two cores are free at once only when nothing else is left.
+    """
     cost = by_wildcards(cost)
-    return lambda wildcards: max(1, min(8, round(cost(wildcards).seconds / 20)))
+
+    def threads(wildcards):
+        seconds_a_thread = 60 if runs_locally() and core_count() < 16 else 20
+        return max(1, min(8, round(cost(wildcards).seconds / seconds_a_thread)))
+
+    return threads
 
 
 def longest_first(cost):

@@ -102,6 +102,10 @@ def use_every_core_by_default():
         workflow.register_resource("_cores", limits.cores)
 
 
+def core_count():
+    return workflow.resource_settings.cores or available_cpu_count()
+
+
 def memory_limit_mb():
     """That of --resources mem_mb=…, or None."""
     return workflow.resource_settings.resources.get("mem_mb").value
