@@ -59,8 +59,12 @@ def rows() -> Iterator[Row]:
         if checkout := os.environ.get("ATTRACTORLAB_RELEASED"):
             earlier, model = Path(checkout, ".venv/bin/attractorlab"), folder / "earlier.nc"
             _run("fit", folder / "few", "-o", model, "--no-plot", command=earlier)
-            for words in (["identify"], ["timeline", "--no-plot"]):
-                ours = min(_run(*words, saving[1], files[0])[0] for _ in range(3))
-                theirs = min(_run(*words, model, files[0], command=earlier)[0] for _ in range(3))
-                work = f"{words[0]} on a small file, start included"
+            drawing = "--plot", str(folder / "timeline.png")
+            for words in (["identify"], ["timeline", "--no-plot"], ["timeline", *drawing]):
+                sides = (saving[1], COMMAND), (model, earlier)
+                turns = [
+                    [_run(*words, m, files[0], command=c)[0] for m, c in sides] for _ in range(5)
+                ]
+                ours, theirs = np.min(turns, axis=0)
+                work = f"{' '.join(words[:2])} on a small file, start included"
                 yield speed_row(work, "the released version", ours, theirs, 2, "s")

@@ -1,11 +1,11 @@
 """Welch's (1967) estimates: each channel's power spectrum, and the coherency between channels."""
 
-from typing import Any
+from typing import Any, Final
 
 import numpy as np
+from numpy.fft import rfft, rfftfreq
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
-from scipy.fft import rfft, rfftfreq
 
 SEGMENT = 256
 FREQUENCIES = SEGMENT // 2 + 1
@@ -14,6 +14,8 @@ _MOST_BANDS = 6  # octaves, the lowest of which reaches down to 0
 _MOST_COHERENCIES = 1024  # many channels have many pairs, so they get fewer bands
 _MOST_SEGMENTS = 128  # spread along a long series; more would add little
 _QUIET = 1e-3  # a band with this share of a channel's power counts half, since it may be all noise
+# SciPy's FFT is slow to import, and NumPy's keeps to single precision only when it scales.
+_NORM: Final = "forward"
 
 
 def hann_window(size: int) -> NDArray[np.float32]:
@@ -26,8 +28,8 @@ def power_spectra(normalised: NDArray[np.float64]) -> NDArray[np.float32]:
     size = min(SEGMENT, normalised.shape[1] // 2)
     taper = hann_window(size)
     segments = sliding_window_view(normalised.astype(np.float32), size, axis=1)[:, :: size // 2]
-    parts = rfft(segments * taper, SEGMENT).view(np.float32)  # real and imaginary in turn
-    power = np.einsum("stf,stf->sf", parts, parts)
+    parts = rfft(segments * taper, SEGMENT, norm=_NORM).view(np.float32)  # real and imaginary
+    power = np.einsum("stf,stf->sf", parts, parts) * SEGMENT**2
     return (power[:, ::2] + power[:, 1::2]) / (parts.shape[1] * np.square(taper).sum())
 
 
@@ -51,7 +53,7 @@ def coherencies(
     segments = sliding_window_view(stacked, size, axis=2)[:, :, ::step] - means[..., None, None]
     segments /= deviations[..., None, None]
     segments[np.isnan(segments)] = 0
-    spectra = rfft(segments.astype(np.float32) * hann_window(size))
+    spectra = rfft(segments.astype(np.float32) * hann_window(size), norm=_NORM)
     band_edges = 0.5 ** np.arange(band_count(channels), 1, -1)
     by_band = []
     for band in np.split(spectra, np.searchsorted(rfftfreq(size), band_edges), axis=3):
