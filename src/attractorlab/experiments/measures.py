@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import xarray as xr
+from numpy.lib.stride_tricks import sliding_window_view
 
 from attractorlab.checks.errors import InputError
 from attractorlab.compiled.threads import one_blas_thread
@@ -151,7 +152,7 @@ def memory_capacity(point: Point, lags: int | None = None, samples: int = 10_000
     start = max(readout.transient, lags)
     signal = stream(point.seed, "memory").uniform(-(3**0.5), 3**0.5, start + 2 * samples)
     states = np.column_stack([reservoir.run(signal)[start:], np.ones(2 * samples)])
-    past = np.column_stack([signal[start - k : -k] for k in range(1, lags + 1)])
+    past = sliding_window_view(signal[start - lags : -1], lags)[:, ::-1].copy()
     with one_blas_thread():  # so that the rounding is the same on any number of cores
         U, S, Vt = np.linalg.svd(states[:samples], full_matrices=False)
         weights = Vt.T * (S / (S**2 + readout.ridge**2)) @ (U.T @ past[:samples])

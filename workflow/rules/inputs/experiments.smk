@@ -38,7 +38,8 @@ def chases_cost_of(point):
     tracking, grid = point.config.tracking, point.config.tracking.coarse_grid
     targets = 1 if point.options.get("target") else len(tracking.trajectories)
     mb, seconds = chase_cost(point.config, targets * len(grid.step_lengths), grid.connectivities)
-    slowdown = 12 if tracking.network.redraw_inputs else 1
+    is_faulty = tracking.chase.sensor.wrong_quadrant or tracking.chase.sensor.delay
+    slowdown = 12 if tracking.network.redraw_inputs else 2.5 if is_faulty else 1
     return Cost(mb, slowdown * (seconds - 2) + 10 * (point.measure == "li_nara_claims"))
 
 
