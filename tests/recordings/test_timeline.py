@@ -40,6 +40,17 @@ def classifier():
     return al.FingerprintClassifier().fit(*sections(0, 10, systems=("B", "F", "J")))
 
 
+def test_the_answers_are_the_same_bits_on_any_number_of_cores(detector, classifier, monkeypatch):
+    run, answers = timed(np.tile(run_of(("F", 9000), ("J", 3001)), 4)), []
+    for cores in ("1", "3"):
+        monkeypatch.setenv("OMP_NUM_THREADS", cores)
+        tables = [al.timeline(model, run) for model in (detector, classifier)]
+        answers.append(
+            [*map(repr, (t.values.tolist() for t in tables)), *al.anomaly_score(detector, run)]
+        )
+    assert answers[0] == answers[1]
+
+
 def test_a_detector_places_a_fault(detector):
     stretches = al.timeline(detector, timed(run_of(("F", 3050), ("J", 2000), ("F", 2001))))
     assert list(stretches) == ["start", "stop", "label", "score", "start_s", "stop_s", "reason"]

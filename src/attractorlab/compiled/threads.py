@@ -13,12 +13,15 @@ from threadpoolctl import ThreadpoolController
 
 Piece = TypeVar("Piece")
 Result = TypeVar("Result")
-# In a worker, ``cancellations`` has an event for each `thread_map` that it works for.
+# In a worker, ``cancellations`` has an event for each `thread_map` that it works for,
+# and ``cores`` is its share of the caller's.
 _THREAD = threading.local()
 
 
 def thread_count() -> int:
     """OMP_NUM_THREADS, which Snakemake and joblib set for their jobs, or else every usable core."""
+    if hasattr(_THREAD, "cores"):
+        return int(_THREAD.cores)
     requested = os.environ.get("OMP_NUM_THREADS", "")
     if requested.isdigit() and int(requested) > 0:
         return int(requested)
@@ -28,14 +31,15 @@ def thread_count() -> int:
 def thread_map(work: Callable[[Piece], Result], pieces: Iterable[Piece]) -> list[Result]:
     """``work`` applied to each piece, in order. Kernels release the GIL, so threads suffice."""
     pieces = list(pieces)
-    threads = min(thread_count(), len(pieces))
+    cores = thread_count()
+    threads = min(cores, len(pieces))
     if threads <= 1:
         return [work(piece) for piece in pieces]
     cancelled = threading.Event()
     cancellations = (*getattr(_THREAD, "cancellations", ()), cancelled)
 
     def start_worker() -> None:
-        _THREAD.cancellations = cancellations
+        _THREAD.cancellations, _THREAD.cores = cancellations, cores // threads
 
     with ThreadPoolExecutor(threads, initializer=start_worker) as pool:
         try:

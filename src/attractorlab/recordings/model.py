@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from attractorlab.compiled.threads import one_blas_thread
+from attractorlab.compiled.threads import one_blas_thread, thread_map
 from attractorlab.fingerprints.embedding import Embedding
 from attractorlab.recordings.collection import Collection
 from attractorlab.recordings.model_file import Layout, SavedModel, from_variables, to_variables
@@ -112,8 +112,8 @@ class FittedTransformer(FittedModel):
         self, recordings: Collection, function: WindowFunction
     ) -> NDArray[np.float64]:
         """For each recording, the mean of a function over its main windows."""
-        means = []
-        for first in range(0, len(recordings), _RECORDINGS_PER_BATCH):
+
+        def means(first: int) -> NDArray[np.float64]:
             batch = recordings.subset(slice(first, first + _RECORDINGS_PER_BATCH))
             windows = [main_windows(length, self.window_) for length in batch.lengths.tolist()]
             prints = batch.measure(windows, self.embedding_.blocks)
@@ -123,8 +123,9 @@ class FittedTransformer(FittedModel):
                 points = self.embedding_.points(prints if used.all() else prints.take(used))
                 values = function(points, lengths[used])
             counts = np.bincount(owners[used])
-            means.append(np.add.reduceat(values, np.cumsum(counts) - counts) / counts[:, None])
-        return np.vstack(means)
+            return np.add.reduceat(values, np.cumsum(counts) - counts) / counts[:, None]
+
+        return np.vstack(thread_map(means, range(0, len(recordings), _RECORDINGS_PER_BATCH)))
 
     def _variables(self) -> dict[str, Any]:
         values = self.embedding_._asdict() | {"blocks": list(self.embedding_.blocks)}

@@ -8,7 +8,7 @@ so this keeps the change in its place. A baseline also looks for short events in
 import math
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, compress, count, groupby, islice
+from itertools import chain, compress, count, groupby
 from numbers import Real
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -19,6 +19,7 @@ from numpy.typing import NDArray
 from attractorlab.checks.arrays import whole_number
 from attractorlab.checks.errors import InputError
 from attractorlab.checks.series import check_length, kept_samples
+from attractorlab.compiled.threads import thread_map
 from attractorlab.fingerprints.gaps import can_be_judged, trim_gaps
 from attractorlab.io.recording import Recording
 from attractorlab.io.stream import with_outages
@@ -29,9 +30,9 @@ from attractorlab.recordings.baseline.fitted import (
     FittedBaseline,
     as_recording,
 )
-from attractorlab.recordings.baseline.guards import stacked
 from attractorlab.recordings.classifier.fitted import FittedClassifier
 from attractorlab.recordings.signal_format import resample
+from attractorlab.recordings.windows import batches
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -111,7 +112,8 @@ class _ClassifierJudge:
         self, windows: Sequence[NDArray[Any]], numbers: Iterable[int]
     ) -> Iterator[_JudgedWindow]:
         whole = [*map(trim_gaps, windows)]
-        probabilities, excess = self.classifier.judge_windows(whole)
+        by_batch = thread_map(self.classifier.judge_windows, batches(whole))
+        probabilities, excess = map(np.concatenate, zip(*by_batch, strict=True))
         reasons = iter(unknown_reasons(self.classifier, [*compress(whole, excess > 0)]))
         for row, distance in zip(probabilities, excess.tolist(), strict=True):
             yield _JudgedWindow(min(-distance, _SURE), next(reasons) if distance > 0 else None, row)
@@ -139,19 +141,14 @@ class _BaselineJudge:
         self, windows: Sequence[NDArray[Any]], numbers: Iterable[int]
     ) -> Iterator[_JudgedWindow]:
         """The middle halves of the even ``numbers`` cover the signal, so those look for events."""
-        is_even = (number % 2 == 0 for number in numbers)
         if self.explainer is None:
             yield from map(_JudgedWindow, self.detector.score_windows(windows).tolist())
             return
-        for batch, judgement in self.detector.judge_windows(windows):
-            reasons = self.explainer.main_findings(batch, judgement)
-            looks = [*islice(is_even, len(batch))]
-            chosen = [*compress(batch, looks)]
-            events = iter([*self.detector.events_.margins(stacked(chosen))] if chosen else [])
-            for margin, reason, has_events in zip(judgement.margin, reasons, looks, strict=True):
-                yield _JudgedWindow(
-                    float(margin), reason, None, next(events) if has_events else None
-                )
+        looks = [number % 2 == 0 for number in numbers]
+        chosen = [*compress(windows, looks)]
+        events = iter([*self.detector.event_margins(chosen)] if chosen else [])
+        for (margin, reason), has_events in zip(self.explainer.judge(windows), looks, strict=True):
+            yield _JudgedWindow(margin, reason, None, next(events) if has_events else None)
 
     def step(self, covering: Sequence[_JudgedWindow | None]) -> tuple[Any, float, Alarm | None]:
         judged = [window for window in covering if window]

@@ -7,16 +7,22 @@ of several lengths, and every recording is cut to the same lengths, which are po
 import math
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import pairwise
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from attractorlab.checks.series import LEAST_LENGTH
+from attractorlab.compiled.threads import thread_count
 from attractorlab.fingerprints.gaps import can_be_judged
 from attractorlab.statistics.randomness import stream
 
 _NEARLY_FULL = 0.97  # a series this near a window's length has much the same fingerprint
+_CHANNELS_PER_BATCH, _SAMPLES_PER_BATCH = 1024, 2**21
+_SAMPLES_FOR_A_CORE = 2**16  # some 40 ms of work
+
+Windows = Sequence[NDArray[Any]]  # each (channel, time)
 
 # The pyramid of windows. Saved fingerprints and stored models depend on these.
 _MOST_OF_A_LENGTH = 16
@@ -160,3 +166,13 @@ def training_windows(
             for level in shorter[: max(1, quota // 2)]:
                 chosen[member] += evenly_chosen(level, max(2, quota // len(shorter)))
     return chosen
+
+
+def batches(windows: Windows, cores: int | None = None) -> list[Windows]:
+    """Equal batches that keep memory small, and one for each core if there is work enough."""
+    samples = len(windows) * windows[0].size
+    least = max(len(windows) * len(windows[0]) / _CHANNELS_PER_BATCH, samples / _SAMPLES_PER_BATCH)
+    cores = min(cores or thread_count(), 1 + samples // _SAMPLES_FOR_A_CORE)
+    count = min(cores * math.ceil(least / cores), len(windows))
+    edges = [len(windows) * number // count for number in range(count + 1)]
+    return [windows[start:stop] for start, stop in pairwise(edges)]

@@ -8,6 +8,7 @@ Almost any fault moves the dynamics and the relations, so those lead only if not
 import math
 from collections import Counter
 from collections.abc import Sequence
+from itertools import chain
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -16,9 +17,9 @@ from numpy.typing import NDArray
 from attractorlab.checks.channels import is_unnamed
 from attractorlab.fingerprints.spectra import FREQUENCIES, SEGMENT
 from attractorlab.recordings.baseline.fitted import USUAL_WINDOW, FittedBaseline, cut, signal_for
-from attractorlab.recordings.baseline.guards import GUARDS, Summary, stacked
-from attractorlab.recordings.baseline.window_model import Judgement, Windows, batches, log_kurtoses
-from attractorlab.recordings.windows import evenly_chosen
+from attractorlab.recordings.baseline.guards import GUARDS, Summary
+from attractorlab.recordings.baseline.window_model import Judgement, log_kurtoses
+from attractorlab.recordings.windows import Windows, evenly_chosen
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -54,6 +55,9 @@ class Finding(NamedTuple):
         return words if self.channel is None else f"{channels[self.channel]}: {words}"
 
 
+Judged = tuple[float, Finding | None]
+
+
 class Profile(NamedTuple):
     """Arrays (window, channel, …) in which windows are compared, or their differences."""
 
@@ -77,7 +81,8 @@ class Explainer:
     """For a baseline's windows of one length."""
 
     def __init__(self, detector: FittedBaseline, length: int) -> None:
-        self.model, self.rate = detector.baselines_[length], detector.rate_
+        self.detector, self.model = detector, detector.baselines_[length]
+        self.rate = detector.rate_
         self.taught = self._profile(
             self.model.guards.taught, self.model.kurtoses, self.model.spectra
         )
@@ -193,14 +198,17 @@ class Explainer:
             words = "relation to the other channels"
         return Finding(channel, feature, low, high, float(z), words)
 
-    def main_findings(self, windows: Windows, judgement: Judgement) -> list[Finding | None]:
-        """The most telling one for each window that is novel."""
-        novel = np.flatnonzero(judgement.margin < 0).tolist()
-        if not novel:
-            return [None] * len(windows)
-        differences = self.differences([windows[index] for index in novel], judgement.take(novel))
-        first = dict(zip(novel, self.findings(differences, 1), strict=True))
-        return [first[index][0] if index in first else None for index in range(len(windows))]
+    def _main_findings(self, windows: Windows, judgement: Judgement) -> list[Judged]:
+        findings: list[Finding | None] = [None] * len(windows)
+        if novel := np.flatnonzero(judgement.margin < 0).tolist():
+            differences = self.differences([windows[i] for i in novel], judgement.take(novel))
+            for index, (first,) in zip(novel, self.findings(differences, 1), strict=True):
+                findings[index] = first
+        return [*zip(judgement.margin.tolist(), findings, strict=True)]
+
+    def judge(self, windows: Windows) -> list[Judged]:
+        """Each window's margin and, if it is novel, the most telling finding."""
+        return [*chain.from_iterable(self.detector.judge_windows(windows, self._main_findings))]
 
 
 def _rounded(frequency: float) -> str:
@@ -237,10 +245,7 @@ def main_reasons(detector: FittedBaseline, signals: Sequence[NDArray[Any]]) -> l
     for length in set(lengths):
         explainer = Explainer(detector, length)
         cuts = {index: cut(signals[index], n) for index, n in enumerate(lengths) if n == length}
-        findings, margins = [], []
-        for batch, judgement in detector.judge_windows([w for c in cuts.values() for w in c]):
-            findings += explainer.main_findings(batch, judgement)
-            margins += judgement.margin.tolist()
+        margins, findings = zip(*explainer.judge([*chain(*cuts.values())]), strict=True)
         first = 0
         for index, windows in cuts.items():
             these = slice(first, first + len(windows))
@@ -277,7 +282,7 @@ def _worst_event(
 ) -> tuple[Finding, NDArray[Any]] | None:
     """With the window that holds it."""
     windows = cut(signal, min(length, USUAL_WINDOW), overlap=2)
-    margins = np.vstack([detector.events_.margins(stacked(batch)) for batch in batches(windows)])
+    margins = detector.event_margins(windows)
     if margins.min() >= 0:
         return None
     window, _, channel = map(int, np.unravel_index(margins.argmin(), margins.shape))
@@ -295,7 +300,7 @@ def explanation_of(detector: FittedBaseline, recording: Any) -> Explanation:
     novel = [windows[index] for index in margins.argsort() if margins[index] < 0]
     windows = novel[:_WINDOWS_EXPLAINED] or evenly_chosen(windows, _WINDOWS_EXPLAINED)
 
-    judged = list(detector.judge_windows(windows))
+    judged = detector.judge_windows(windows, lambda *batch: batch)
     each = _joined([explainer.differences(*batch) for batch in judged])
     together = Differences(
         Profile._make(part.mean(axis=0, keepdims=True) for part in each.profile),
@@ -310,7 +315,7 @@ def explanation_of(detector: FittedBaseline, recording: Any) -> Explanation:
 
     profile = _joined([explainer.profile(*batch) for batch in judged])
     normal = [*detector.normal_windows_[:, :, :length]]
-    among = _joined([explainer.profile(*batch) for batch in detector.judge_windows(normal)])
+    among = _joined(detector.judge_windows(normal, explainer.profile))
     return Explanation(
         findings,
         bool(novel or event),

@@ -1,7 +1,7 @@
 """A fitted baseline, which scores recordings, windows and samples without scikit-learn."""
 
-from collections.abc import Iterator
-from typing import Any, ClassVar
+from collections.abc import Callable
+from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,20 +16,20 @@ from attractorlab.checks.series import (
     reopen_gaps,
     stated_rate,
 )
+from attractorlab.compiled.threads import thread_map
 from attractorlab.io.recording import Recording
 from attractorlab.recordings.baseline.events import EventDetector
+from attractorlab.recordings.baseline.guards import stacked
 from attractorlab.recordings.baseline.thresholds import promise_in_words, soft_maximum
 from attractorlab.recordings.baseline.window_model import (
     Judgement,
     WindowModel,
-    Windows,
-    batches,
     margins,
 )
 from attractorlab.recordings.model import FittedModel
 from attractorlab.recordings.model_file import Layout, SavedModel, from_variables, to_variables
 from attractorlab.recordings.signal_format import resample
-from attractorlab.recordings.windows import covering_starts, least_to_fill
+from attractorlab.recordings.windows import Windows, batches, covering_starts, least_to_fill
 
 NEEDS_SIGNALS = "a NoveltyDetector cuts its own windows: pass signals, not fingerprints"
 OUTDATED = (
@@ -40,6 +40,8 @@ OVERLAP = 4  # windows over each sample, in a timeline and in the anomaly score
 USUAL_WINDOW = 1024  # at most, in a timeline: the fingerprint sees little that is slower
 _SHORT_WINDOWS = range(48, 400)  # the lengths that the anomaly score takes: one or two of them
 _LEAST_DEVIATION = 0.1  # of a z-score over a recording
+
+Result = TypeVar("Result")
 
 _LAYOUT: Layout = {
     "windows": (("baseline",), "samples in a window"),
@@ -87,14 +89,24 @@ class FittedBaseline(FittedModel):
     def _judge(self, model: WindowModel, batch: Windows, held_out: Any = None) -> Judgement:
         return model.judge(self.reservoir_, batch, self.normal_windows_, self.ignore_gain, held_out)
 
-    def judge_windows(self, windows: Windows) -> Iterator[tuple[Windows, Judgement]]:
-        """Batches of unchecked windows that fill one of ``windows_``, with their judgements."""
+    def judge_windows(
+        self, windows: Windows, use: Callable[[Windows, Judgement], Result]
+    ) -> list[Result]:
+        """Judge unchecked windows that fill one of ``windows_``, in batches on all cores.
+
+        Judgements are large, so only what ``use`` makes of each batch is kept.
+        """
         model = self.baselines_[self.window_filled_by(windows[0].shape[1])]
-        return ((batch, self._judge(model, batch)) for batch in batches(windows))
+        return thread_map(lambda batch: use(batch, self._judge(model, batch)), batches(windows))
 
     def score_windows(self, windows: Windows) -> NDArray[np.float64]:
         """``score_samples`` for unchecked windows (channel, time) of one of ``windows_``."""
-        return np.hstack([judgement.margin for _, judgement in self.judge_windows(windows)])
+        return np.hstack(self.judge_windows(windows, lambda _, judgement: judgement.margin))
+
+    def event_margins(self, windows: Windows) -> NDArray[np.float64]:
+        """(window, middle quarter, channel): below 0 for a short event."""
+        by_batch = thread_map(lambda batch: self.events_.margins(stacked(batch)), batches(windows))
+        return np.vstack(by_batch)
 
     def score_samples(self, X: Any) -> NDArray[np.float64]:
         """How normal each series is.
@@ -117,15 +129,17 @@ class FittedBaseline(FittedModel):
         for length in np.unique(lengths).tolist():
             members = np.flatnonzero(lengths == length)
             cuts = [cut(signals[member], length) for member in members]
-            scores, excess = [], []
-            for _, judgement in self.judge_windows([window for c in cuts for window in c]):
-                scores.append(judgement.score)
-                excess.append(judgement.excess.max(axis=(1, 2)))
+            scores, excess = np.hstack(
+                self.judge_windows(
+                    [window for c in cuts for window in c],
+                    lambda _, judged: np.array([judged.score, judged.excess.max(axis=(1, 2))]),
+                )
+            )
             firsts = np.cumsum([0, *map(len, cuts[:-1])])
             series_margins[members] = margins(
-                np.array([*map(soft_maximum, np.split(np.hstack(scores), firsts[1:]))]),
+                np.array([*map(soft_maximum, np.split(scores, firsts[1:]))]),
                 self.baselines_[length].threshold,
-                np.maximum.reduceat(np.hstack(excess), firsts),
+                np.maximum.reduceat(excess, firsts),
             )
         return series_margins
 

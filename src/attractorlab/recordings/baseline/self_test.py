@@ -13,8 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from attractorlab.recordings.baseline.training import HeldOut, TrainingWindows
-from attractorlab.recordings.baseline.window_model import Judgement, WindowModel, batches
-from attractorlab.recordings.windows import evenly_chosen
+from attractorlab.recordings.baseline.window_model import Judgement, WindowModel
+from attractorlab.recordings.windows import batches, evenly_chosen
 
 # The sizes that are tried. A gain is a factor. A tone's RMS and a knock's peak are in standard
 # deviations of the window.
@@ -88,7 +88,7 @@ def least_noticed(
     def misses(cases: list[tuple[str, Trial, float]]) -> Iterator[bool]:
         samples = [windows.samples[held_out.windows[trial.held_out]] for _, trial, _ in cases]
         remaining = iter(cases)
-        for batch in batches(samples):
+        for batch in batches(samples, cores=1):
             faulty, places = [], []
             for window, (fault, trial, size) in zip(batch, remaining, strict=False):
                 faulty.append(planted(window, trial.channel, fault, size, trial.frequency))

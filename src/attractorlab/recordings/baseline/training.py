@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from attractorlab.checks.series import LEAST_LENGTH, missing_samples
-from attractorlab.compiled.threads import one_blas_thread
+from attractorlab.compiled.threads import one_blas_thread, thread_map
 from attractorlab.fingerprints.embedding import fit_reference
 from attractorlab.fingerprints.fingerprint import POOLING, Fingerprints, blocks_for
 from attractorlab.recordings.baseline.guards import Summary, fit_guards
@@ -25,13 +25,18 @@ from attractorlab.recordings.baseline.thresholds import (
 )
 from attractorlab.recordings.baseline.window_model import (
     WindowModel,
-    batches,
     channel_scores,
     log_kurtoses,
     measure,
 )
 from attractorlab.recordings.folds import NOT_TESTED, assign_folds, purged_splits
-from attractorlab.recordings.windows import covering_starts, evenly_chosen, least_to_fill
+from attractorlab.recordings.windows import (
+    Windows,
+    batches,
+    covering_starts,
+    evenly_chosen,
+    least_to_fill,
+)
 from attractorlab.reservoir.model import Reservoir
 
 ENOUGH_WINDOWS = 10  # to measure a spread from; fewer recordings are cut to give this many
@@ -166,12 +171,12 @@ def whole_windows(windows: Sequence[NDArray[Any]], most: int) -> NDArray[np.floa
 def _measure_all(
     reservoir: Reservoir, windows: TrainingWindows, blocks: Sequence[str], ignore_gain: bool
 ) -> tuple[Fingerprints, Summary, NDArray[np.float64]]:
-    prints, summaries, kurtoses = [], [], []
-    for batch in batches(windows.samples):
+    def measure_batch(batch: Windows) -> tuple[Fingerprints, Summary, NDArray[np.float64]]:
         measured, summary = measure(reservoir, batch, blocks, ignore_gain)
-        prints.append(measured)
-        summaries.append(summary)
-        kurtoses.append(log_kurtoses(batch, measured))
+        return measured, summary, log_kurtoses(batch, measured)
+
+    by_batch = thread_map(measure_batch, batches(windows.samples))
+    prints, summaries, kurtoses = zip(*by_batch, strict=True)
     return (
         Fingerprints._make(map(np.concatenate, zip(*prints, strict=True))),
         Summary._make(map(np.concatenate, zip(*summaries, strict=True))),

@@ -6,7 +6,7 @@ maximum over channels, again as a robust z-score.
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -21,24 +21,13 @@ from attractorlab.recordings.baseline.guards import Guards, Summary, stacked, su
 from attractorlab.recordings.baseline.mahalanobis import LeftOut, Mahalanobis, feature_blocks
 from attractorlab.recordings.baseline.thresholds import OUTLIER, RobustScale, soft_maximum
 from attractorlab.recordings.model_file import Layout, SavedModel, from_variables, to_variables
-from attractorlab.recordings.windows import evenly_chosen
+from attractorlab.recordings.windows import Windows, evenly_chosen
 from attractorlab.reservoir.model import Reservoir
 
 _VIEW_WEIGHTS = {view.block: view.weight for view in VIEWS}
 _OTHER_BLOCK_WEIGHT = 0.25  # of each other block, where the dynamics of all views together weigh 1
 _FARTHEST = 1e12  # in limits, which keeps margins finite
 _GAP_PROBES = 2
-_CHANNELS_PER_BATCH, _SAMPLES_PER_BATCH = 1024, 2**21
-
-Windows = Sequence[NDArray[Any]]  # each (channel, time)
-
-
-def batches(windows: Windows) -> Iterator[Windows]:
-    """As many at a time as keep memory small."""
-    size = max(
-        1, min(_CHANNELS_PER_BATCH // len(windows[0]), _SAMPLES_PER_BATCH // windows[0].size)
-    )
-    return (windows[first : first + size] for first in range(0, len(windows), size))
 
 
 def measure(
