@@ -81,7 +81,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         argv = sys.argv[1:]
         sys.stderr = sys.stderr or io.StringIO()
         # Imports make many objects and no garbage. Sweeping them, now and at exit, takes a second.
-        gc.set_threshold(50_000)
+        gc.set_threshold(500_000)
         atexit.register(gc.freeze)
     arguments = build_parser().parse_args(argv)
     try:

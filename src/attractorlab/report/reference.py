@@ -10,6 +10,7 @@ import re
 import shutil
 import sys
 from collections.abc import Iterable, Iterator, Mapping
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -44,7 +45,7 @@ def kept_positions(size: int) -> NDArray[np.intp]:
 
 
 def _extract(values: NDArray[Any]) -> dict[str, Any]:
-    flat = values.ravel().astype(float if values.dtype.kind == "f" else np.int64)
+    flat = values.ravel().astype(float if values.dtype.kind == "f" else np.int64, copy=False)
     kept, total = flat[kept_positions(flat.size)].tolist(), np.abs(flat[np.isfinite(flat)]).sum()
     if flat.dtype.kind == "f":
         kept, total = [float(f"{value:.7g}") for value in kept], np.float64(f"{total:.7g}")
@@ -58,6 +59,7 @@ def extracts(dataset: xr.Dataset) -> dict[str, dict[str, Any]]:
     return {str(name): _extract(variable.values) for name, variable in numeric.items()}
 
 
+@cache
 def reference_arrays() -> dict[str, dict[str, dict[str, Any]]]:
     """By file and variable."""
     return dict(json.loads((REFERENCE / "arrays.json").read_bytes()))
@@ -96,10 +98,11 @@ def agreement(results: Path, config: Mapping[str, Any], published: Iterable[str]
     if departures(config):
         summary = "are not compared with the reference results, which are for the default settings."
         return Check(_TOPIC, summary, passed=False)
-    names = [name for name in reference_arrays() if not name.startswith("extended/")]
+    kept = {*reference_arrays()}
+    names = [name for name in sorted(kept) if not name.startswith("extended/")]
     changed = changed_settings(config, read_record(REFERENCE)["config"])
     if not any(key.startswith(("identifier.", "robustness.")) for key in changed):
-        names += sorted({*reference_arrays()} & {*published} - {*names})
+        names += sorted(kept & {*published} - {*names})
     claims = read_claims(REFERENCE)
     if (results / "claims.csv").exists():
         problems = claim_differences(read_claims(results), claims)
