@@ -41,6 +41,8 @@ def commands_for(size, folder):
             overlay = f"results: results_{number}\n{changes}"
             (folder / f"{number}.yaml").write_text(overlay)
             yield f"workflow: {name}", f"{snakemake} {target} --configfile {number}.yaml"
+            last = f"results_{number}"
+    yield "command: diff", f"attractorlab diff {last} {last}"
 
 
 def _row(work, size, cost):

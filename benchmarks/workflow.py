@@ -87,6 +87,10 @@ def rows() -> Iterator[Row]:
         else:
             yield from (Row(work, "", f"{s:.3g} s", "", "", "", True) for work, s in times.items())
         yield limit_row("a run with nothing to do", min(run(clone, ours).wall for _ in range(3)), 3)
+        command = clone / ".venv/bin/attractorlab"
+        for words in (["verify", "results"], ["diff", "results", "results"]):
+            seconds = cost_of(command, *words, cwd=ours).wall
+            yield Row(f"attractorlab {words[0]}", "", f"{seconds:.3g} s", "", "", "", True)
     peak = jobs.peak_mb.max()
     yield Row("largest job", "", f"{peak:.0f} MB", "", "", "2,000 MB", peak <= 2000)
     for rule, seconds in jobs.groupby("rule").seconds.sum().nlargest(8).items():

@@ -10,7 +10,6 @@ import re
 import shutil
 import sys
 from collections.abc import Iterable, Iterator, Mapping
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -59,7 +58,6 @@ def extracts(dataset: xr.Dataset) -> dict[str, dict[str, Any]]:
     return {str(name): _extract(variable.values) for name, variable in numeric.items()}
 
 
-@cache
 def reference_arrays() -> dict[str, dict[str, dict[str, Any]]]:
     """By file and variable."""
     return dict(json.loads((REFERENCE / "arrays.json").read_bytes()))
