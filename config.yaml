@@ -165,7 +165,7 @@ tracking:  # Li & Nara 2007
         0.71, 0.72, 0.73, 0.74, 0.75, 0.76, 0.77, 0.78, 0.79, 0.8, 0.81, 0.82, 0.83, 0.84,
         0.85, 0.86, 0.87, 0.88, 0.89, 0.9, 0.91, 0.92, 0.93, 0.94, 0.95, 0.96, 0.97, 0.98,
         0.99, 1]
-  connectivities_per_job: 6  # One job computes each block of this many values of r; changes no result
+  connectivities_per_job: 10  # One job computes each block of this many values of r; changes no result
   staying:  # Staying times (Fig. 14)
     connectivities: [15, 50]  # Values of r
     steps: 100000  # T, the steps of wandering: in the typical network, and spread over all

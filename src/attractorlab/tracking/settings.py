@@ -165,7 +165,7 @@ class TrackingSettings(MeanSuccessSettings):
     samples: SampleSettings = Field(SampleSettings(), description="Sample chases (Figs. 9 and 10)")
     grid: GridSettings = Field(GridSettings(), description="The success grid (Figs. 11 to 13)")
     connectivities_per_job: Count = Field(
-        6, description="one job computes each block of this many values of r; changes no result"
+        10, description="one job computes each block of this many values of r; changes no result"
     )
     staying: StayingSettings = Field(StayingSettings(), description="Staying times (Fig. 14)")
     scan: ScanSettings = Field(ScanSettings(), description="The scan of what the paper leaves out")
