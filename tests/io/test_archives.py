@@ -54,6 +54,8 @@ def test_a_code_for_no_value_must_be_settled(tmp_path, code):
     path = write(tmp_path / "a.csv", "a,b", values)
     with pytest.raises(al.InputError, match=f"option missing to {code} "):
         al.read_recording(path)
+    with pytest.raises(al.InputError, match="may mean no value"):
+        al.read_recording(path, missing="offline")
     assert_read(al.read_recording(path, missing=code), None, np.delete(X, 50, 0))
     assert_read(al.read_recording(path, missing="none"), None, values)
 

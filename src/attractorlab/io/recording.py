@@ -184,7 +184,7 @@ def _assembled(table: Table, reading: ReadingSettings) -> Recording:
     signals.clear()
     table.columns.clear()
     values = stacked(columns, reading)
-    if not reading.missing:  # the series of a set share one range
+    if NONE not in reading.missing_words:  # the series of a set share one range
         _refuse_missing_codes(source, values if labels is None else values.reshape(1, -1))
     if times:
         times, order, action = in_order(source, times)

@@ -180,7 +180,7 @@ class _Reader:
             garbled = counted(len(block.faults), "garbled line")
             note = f"{piece.source}, line {min(block.faults)}: {garbled}, taken as missing"
             piece = replace(piece, notes=(note,))
-        if not self.reading.missing and (codes := self._take_out_codes(values)):
+        if NONE not in self.reading.missing_words and (codes := self._take_out_codes(values)):
             note = f"{piece.source}: the outlier {codes[0]:.7g} is taken as missing. If it is a "
             piece = replace(piece, notes=(*piece.notes, f"{note}value, set missing to none"))
         if self.watch and seconds is not None:
