@@ -118,7 +118,9 @@ def f():
     assert set(opened_files.digests) == {"data.txt", "elsewhere/far_away.py"}
 
 
-@pytest.mark.parametrize("name", ['"data.nc"', 'Path(__file__).parent / "data.nc"', "named"])
+@pytest.mark.parametrize(
+    "name", ['"in/data.nc"', 'Path(__file__).parent / "in" / "data.nc"', "named"]
+)
 def test_a_file_that_a_c_library_opens_is_watched_too(tmp_path, monkeypatch, name):
     source = f"""
 from pathlib import Path
@@ -130,14 +132,14 @@ def f(named):
     return data
 """
     write(tmp_path, {"m.py": source})
-    function = UserFunction(function="m.py:f", options={"named": "data.nc"})
+    function = UserFunction(function="m.py:f", options={"named": "in/data.nc"})
     monkeypatch.setattr(
-        opened_files, "texts_in_settings", {"data.nc"} if name == "named" else set()
+        opened_files, "texts_in_settings", {"in/data.nc"} if name == "named" else set()
     )
     monkeypatch.setattr(stage, "_job", {"results": "results"})
     monkeypatch.setattr(stage, "stage_function", lambda _: function.load(""))
     for level in (1, 2):
-        store.save(xr.Dataset({"level": level}), "data.nc")
+        store.save(xr.Dataset({"level": level}), "in/data.nc")
         assert [stage.cached_stage(STAGE, {}).level for _ in range(2)] == [level, level]
     assert (tmp_path / "calls.txt").read_text() == ".."
 

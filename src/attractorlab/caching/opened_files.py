@@ -96,14 +96,15 @@ def _metadata_files(modules: frozenset[str]) -> list[Path]:
     return [Path(file.locate()) for file in installed if file.name in ("METADATA", "PKG-INFO")]
 
 
-def _named_files(texts: set[str], folder: Path) -> dict[Path, int]:
-    """The files that the texts name, from the run's folder or this one, with their last change."""
-    times = {}
-    for path in {base / text for text in texts for base in (Path(), folder)}:
-        with suppress(OSError, ValueError):  # the text could be no file's name
-            if path.is_file():
-                times[path] = path.stat().st_mtime_ns
-    return times
+def _named_files(texts: set[str], beside: Path) -> dict[Path, int]:
+    """The files that the texts name, alone or as folder and file, with their last change.
+
+    Names count from the run's folder, or from that of the code. Unlike ``Path``, ``os.path`` takes
+    any text as a name.
+    """
+    named = {base / text for text in {*texts, ""} for base in (Path(), beside)}
+    paths = {folder / text for folder in filter(os.path.isdir, named) for text in texts}
+    return {path: path.stat().st_mtime_ns for path in filter(os.path.isfile, paths)}
 
 
 def watcher(source: Path) -> Callable[[], AbstractContextManager[None]]:
@@ -122,11 +123,9 @@ def watcher(source: Path) -> Callable[[], AbstractContextManager[None]]:
         _running.append(code)
         try:
             yield
-            for path, changed in _named_files(texts, source.parent).items():
-                _audit(
-                    "open", (path, "", os.O_RDONLY if before.get(path) == changed else os.O_RDWR)
-                )
         finally:
             _running.pop()
+        for path, changed in _named_files(texts, source.parent).items():
+            _note(path, os.O_RDONLY if before.get(path) == changed else os.O_RDWR)
 
     return watching
