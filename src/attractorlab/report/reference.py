@@ -128,8 +128,8 @@ def with_findings(page: str) -> str:
                 held.append(f"- {claim}")
             else:
                 others.append(f"| {claim} | {row.verdict} | {row.finding} |")
-        lists = ["These hold:", "\n".join(held), "These do not simply hold:", "\n".join(others)]
-        return "\n\n".join([marker[1], *lists, _END])
+        lines = ["### Claims that hold", "", *held, "", "### The other claims", "", *others]
+        return "\n".join([marker[1], "", *lines, "", _END])
 
     return re.sub(rf"(?s)(<!-- claims: (.+?) -->).*?{_END}", table, page)
 
