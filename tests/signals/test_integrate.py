@@ -147,8 +147,6 @@ def test_short_calls_change_no_bit(monkeypatch, work):
 def test_ctrl_c_ends_a_run_that_would_take_days(monkeypatch, threads):
     monkeypatch.setenv("OMP_NUM_THREADS", threads)
     integrate(SPROTT, 1)  # so that it is compiled
-    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
     threading.Timer(0.2, os.kill, [os.getpid(), signal.SIGINT]).start()
     with pytest.raises(KeyboardInterrupt):
         integrate(SPROTT, 1, Sampling(keep_every=10**10))
-    signal.signal(signal.SIGINT, handler)
