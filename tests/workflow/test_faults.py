@@ -35,8 +35,6 @@ def begin(folder, arguments=("--quiet", "host")):
             stderr=printed,
             env=environment(),
             start_new_session=True,
-            # A shell's background jobs inherit a deaf ear for Ctrl-C.
-            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         )
 
 
